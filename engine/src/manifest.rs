@@ -4,18 +4,18 @@ use std::collections::BTreeMap;
 use std::fs::{self, File};
 
 use camino::Utf8Path;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 use segue_model::Diagnostic;
 use segue_schema::Recipe;
 use serde::de::DeserializeOwned;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, Serializer};
 use serde_json::value::RawValue;
 
 use crate::action::{Account, Item};
 use crate::files::digest_file;
 use crate::session::OUTPUT_FOLDER;
 use crate::snapshot::questions;
-use crate::store::write_output;
+use crate::store::{Digest, write_output};
 
 const FILE: &str = "manifest.json";
 
@@ -32,8 +32,8 @@ struct Manifest<T> {
 /// An entry that is kept stays text, since to parse all its inputs would slow each build.
 #[derive(Serialize)]
 #[serde(untagged)]
-enum Listing {
-    New(Entry),
+enum Listing<'a> {
+    New(Entry<'a>),
     Kept(Box<RawValue>),
 }
 
@@ -44,11 +44,30 @@ struct Outputs {
 }
 
 #[derive(Serialize)]
-struct Entry {
+struct Entry<'a> {
     platform: String,
     tools: Vec<Tool>,
-    inputs: BTreeMap<String, String>,
-    outputs: BTreeMap<String, String>,
+    inputs: Files<'a>,
+    outputs: Files<'a>,
+}
+
+/// A map from names to digests, in order of name.
+struct Files<'a>(Vec<(&'a str, &'a Digest)>);
+
+impl<'a> Files<'a> {
+    fn among(items: impl Iterator<Item = &'a Item>) -> Self {
+        let distinct: FxHashMap<_, _> =
+            items.filter(|it| it.is_file).map(|it| (it.name.as_str(), &it.digest)).collect();
+        let mut all = Vec::from_iter(distinct);
+        all.sort_unstable_by_key(|it| it.0);
+        Self(all)
+    }
+}
+
+impl Serialize for Files<'_> {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|it| (it.0, String::from(it.1.to_hex().as_str()))))
+    }
 }
 
 #[derive(PartialEq, Eq, PartialOrd, Ord, Serialize)]
@@ -104,8 +123,8 @@ fn read<T: DeserializeOwned>(path: &Utf8Path) -> Option<BTreeMap<String, T>> {
     (manifest.version == VERSION).then_some(manifest.targets)
 }
 
-impl Entry {
-    fn of(platform: &str, account: &Account) -> Self {
+impl<'a> Entry<'a> {
+    fn of(platform: &str, account: &'a Account) -> Self {
         let tools: FxHashSet<_> = account.actions.iter().map(|it| &it.method.tool).collect();
         let mut tools: Vec<_> = (tools.into_iter().cloned())
             .map(|it| Tool { name: it.name, version: it.version, digest: it.digest.to_string() })
@@ -116,8 +135,8 @@ impl Entry {
         Self {
             platform: platform.to_owned(),
             tools,
-            inputs: files(inputs),
-            outputs: files(generated.chain(&account.delivered)),
+            inputs: Files::among(inputs),
+            outputs: Files::among(generated.chain(&account.delivered)),
         }
     }
 }
@@ -133,9 +152,4 @@ impl Outputs {
             now.is_some_and(|it| it.to_string() == *digest)
         })
     }
-}
-
-fn files<'a>(items: impl Iterator<Item = &'a Item>) -> BTreeMap<String, String> {
-    let distinct: FxHashSet<_> = items.filter(|it| it.is_file).collect();
-    distinct.into_iter().map(|it| (it.name.clone(), it.digest.to_string())).collect()
 }

@@ -38,100 +38,114 @@ impl Stored {
     }
 }
 
-/// Each object, with its member name if it is in a library.
-type Parsed = Arc<Vec<(Option<String>, Arc<Object>)>>;
-
-type ByName = FxHashMap<String, (Digest, Parsed)>;
-
-/// Holds one version of each file of each target, so it does not grow with edits.
-#[derive(Default)]
-pub struct ObjectCache {
-    objects: Mutex<FxHashMap<String, ByName>>,
-    linkers: Mutex<FxHashMap<String, Arc<Mutex<Linker>>>>,
+/// The contents of a file.
+struct Parsed {
+    digest: Digest,
+    /// Each with its member name if it is in a library.
+    objects: Vec<(Option<String>, Arc<Object>)>,
+    /// Covers all of them that decides which library members a link needs.
+    outline: Digest,
 }
 
-impl ObjectCache {
-    pub fn linker(&self, target: &str) -> Arc<Mutex<Linker>> {
-        self.linkers.lock().unwrap().entry(target.to_owned()).or_default().clone()
-    }
+/// By target.
+#[derive(Default)]
+pub struct ObjectCache(Mutex<FxHashMap<String, Arc<Mutex<Objects>>>>);
 
+impl ObjectCache {
+    pub fn with<T>(&self, target: &str, act: impl FnOnce(&mut Objects) -> T) -> T {
+        let objects = self.0.lock().unwrap().entry(target.to_owned()).or_default().clone();
+        act(&mut objects.lock().unwrap())
+    }
+}
+
+/// Holds one version of each file of a target, so it does not grow with edits.
+#[derive(Default)]
+pub struct Objects {
+    by_name: FxHashMap<String, Arc<Parsed>>,
+    pub linker: Linker,
+}
+
+impl Objects {
     /// Gets objects ready for a link, which will report any that cannot be read. Each has a name.
-    pub fn preload(
-        &self,
-        store: &Store,
-        target: &str,
-        files: impl Iterator<Item = (String, Digest)>,
-    ) {
-        let linker = self.linker(target);
-        let mut linker = linker.lock().unwrap();
+    pub fn preload(&mut self, store: &Store, files: impl Iterator<Item = (String, Digest)>) {
         for (name, digest) in files.take_while(|_| !cancellation::is_requested()) {
-            if let Ok(parsed) = self.parsed(store, target, &name, digest) {
-                parsed.iter().for_each(|it| linker.prepare(&it.1));
+            if let Ok(parsed) = self.parse(store, &name, digest) {
+                self.by_name.insert(name, parsed);
             }
         }
     }
 
     pub fn inputs(
-        &self,
+        &mut self,
         store: &Store,
-        target: &str,
         files: &[Stored],
     ) -> Result<Vec<Input>, Vec<Diagnostic>> {
-        let parse = |it: &Stored| self.parsed(store, target, &it.name, it.digest);
-        // Waking the pool costs more than parsing the one object that an edit has changed.
-        let unparsed = files.iter().filter(|it| self.known(target, &it.name, it.digest).is_none());
-        let parsed: Vec<_> = match unparsed.take(2).count() {
-            0 | 1 => files.iter().map(parse).collect(),
-            _ => files.par_iter().map(parse).collect(),
-        };
-        let (mut inputs, mut errors) = (Vec::new(), Vec::new());
-        for (file, parsed) in files.iter().zip(parsed) {
-            match parsed {
-                Ok(parsed) => inputs.extend(parsed.iter().map(|(member, object)| Input {
-                    name: match member {
-                        Some(member) => format!("{}({member})", file.name),
-                        None => file.name.clone(),
-                    },
-                    unit: file.unit.clone(),
-                    object: object.clone(),
-                    lazy: file.lazy || member.is_some(),
-                })),
-                Err(error) => errors.push(error),
-            }
+        let mut inputs = Vec::with_capacity(files.len());
+        for (file, parsed) in files.iter().zip(self.read(store, files)?) {
+            inputs.extend(parsed.objects.iter().map(|(member, object)| Input {
+                name: match member {
+                    Some(member) => format!("{}({member})", file.name),
+                    None => file.name.clone(),
+                },
+                unit: file.unit.clone(),
+                object: object.clone(),
+                lazy: file.lazy || member.is_some(),
+            }));
         }
-        if errors.is_empty() { Ok(inputs) } else { Err(errors) }
+        Ok(inputs)
     }
 
-    fn known(&self, target: &str, name: &str, wanted: Digest) -> Option<Parsed> {
-        let all = self.objects.lock().unwrap();
-        let (digest, parsed) = all.get(target)?.get(name)?;
-        (*digest == wanted).then(|| parsed.clone())
-    }
-
-    fn parsed(
-        &self,
+    /// Files with equal outlines need the same library members.
+    pub fn outlines(
+        &mut self,
         store: &Store,
-        target: &str,
-        name: &str,
-        digest: Digest,
-    ) -> Result<Parsed, Diagnostic> {
-        if let Some(parsed) = self.known(target, name, digest) {
-            return Ok(parsed);
+        files: &[Stored],
+    ) -> Result<Vec<Digest>, Vec<Diagnostic>> {
+        Ok(self.read(store, files)?.iter().map(|it| it.outline).collect())
+    }
+
+    fn read(
+        &mut self,
+        store: &Store,
+        files: &[Stored],
+    ) -> Result<Vec<Arc<Parsed>>, Vec<Diagnostic>> {
+        let known = |it: &Stored| self.by_name.get(&it.name).filter(|old| old.digest == it.digest);
+        let mut all: Vec<_> = files.iter().map(|it| known(it).cloned()).collect();
+        let new: Vec<usize> = (0..all.len()).filter(|&it| all[it].is_none()).collect();
+        let parse = |&at: &usize| self.parse(store, &files[at].name, files[at].digest);
+        // Waking the pool costs more than parsing the one object that an edit has changed.
+        let parsed: Vec<_> = match new.len() {
+            0 | 1 => new.iter().map(parse).collect(),
+            _ => new.par_iter().map(parse).collect(),
+        };
+        let mut errors = Vec::new();
+        for (position, parsed) in new.into_iter().zip(parsed) {
+            all[position] = parsed.map_err(|error| errors.push(error)).ok();
+            let name = files[position].name.clone();
+            self.by_name.extend(all[position].clone().map(|it| (name, it)));
         }
+        all.into_iter().collect::<Option<_>>().ok_or(errors)
+    }
+
+    fn parse(&self, store: &Store, name: &str, digest: Digest) -> Result<Arc<Parsed>, Diagnostic> {
         let contents = objects::read(&store.get(digest)?).map_err(|error| {
             Diagnostic::error(format!("cannot link {name}: {error}"))
                 .in_file(name)
                 .help("make the file again, or take it out of the recipe")
         })?;
-        let parsed = Arc::new(match contents {
+        let objects: Vec<_> = match contents {
             Contents::Object(object) => vec![(None, Arc::new(object))],
             Contents::Library(members) => {
                 members.into_iter().map(|(name, object)| (Some(name), Arc::new(object))).collect()
             }
-        });
-        let mut all = self.objects.lock().unwrap();
-        let of_target = all.entry(target.to_owned()).or_default();
-        of_target.insert(name.to_owned(), (digest, parsed.clone()));
-        Ok(parsed)
+        };
+        let mut outline = blake3::Hasher::new();
+        for (member, object) in &objects {
+            self.linker.prepare(object);
+            let bytes = segue_link::outline(object);
+            outline.update(&[member.is_some().into()]).update(&bytes.len().to_le_bytes());
+            outline.update(&bytes);
+        }
+        Ok(Arc::new(Parsed { digest, objects, outline: outline.finalize() }))
     }
 }

@@ -6,7 +6,7 @@
 use std::any::Any;
 use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Condvar, Mutex};
+use std::sync::{Arc, Condvar, Mutex};
 use std::thread::{self, Scope};
 
 use indicatif::ProgressBar;
@@ -22,13 +22,13 @@ use crate::store::Digest;
 
 const STACK_SIZE: usize = 16 << 20;
 
-#[derive(Clone, Copy)]
+#[derive(Clone)]
 enum Step {
     /// Builds the plugin that this compile needs, as may others.
     Plugin(Compilation),
     Compile(Compilation),
     /// Reads the objects that an edit leaves alone, while the compiler is at work.
-    Preload,
+    Preload(Arc<[Compilation]>),
     Resolve {
         round: u32,
     },
@@ -71,7 +71,8 @@ impl Plan {
     }
 
     fn add_round(&mut self, db: &Database, target: TargetInput, round: u32, members: &Members) {
-        let compiles = self.add_compiles(db, target, members);
+        let members = target::member_compilations(db, target, members);
+        let compiles = self.add_compiles(db, target, &members);
         self.add(target, Step::Resolve { round }, &compiles);
     }
 
@@ -79,7 +80,17 @@ impl Plan {
     fn start(&mut self, db: &Database, targets: &[TargetInput]) {
         let mut compiles = FxHashMap::default();
         for &target in targets {
-            compiles.insert(target, self.add_compiles(db, target, &Members::new()));
+            let all = target::compilations(db, target, &Members::new());
+            let (unchanged, changed): (Vec<_>, _) =
+                all.into_iter().partition(|&it| seems_unchanged(db, it));
+            // These first, so that the compiler is at work while the others are checked.
+            let mut nodes = self.add_compiles(db, target, &changed);
+            let checks = self.add_compiles(db, target, &unchanged);
+            if !changed.is_empty() && !unchanged.is_empty() {
+                nodes.push(self.add(target, Step::Preload(unchanged.into()), &checks));
+            }
+            nodes.extend(checks);
+            compiles.insert(target, nodes);
             let image = Node { step: Step::Image, target, waiting: 1, is_done: false };
             self.images.insert(target, self.graph.add_node(image));
         }
@@ -90,11 +101,6 @@ impl Plan {
                 self.graph.add_edge(self.images[&dll.target], image, ());
                 self.graph[image].waiting += 1;
             }
-            let unchanged = unchanged_compilations(db, target);
-            if (1..compiles[&target].len()).contains(&unchanged.len()) {
-                let unchanged: Vec<_> = unchanged.iter().map(|it| self.compiles[it]).collect();
-                before.push(self.add(target, Step::Preload, &unchanged));
-            }
             self.add(target, Step::Resolve { round: 0 }, &before);
         }
     }
@@ -103,13 +109,10 @@ impl Plan {
         &mut self,
         db: &Database,
         target: TargetInput,
-        members: &Members,
+        all: &[Compilation],
     ) -> Vec<NodeIndex> {
         let mut compiles = Vec::new();
-        let mut all = target::compilations(db, target, members);
-        // So that the compiler is at work while the others are checked.
-        all.sort_by_cached_key(|&it| !self.compiles.contains_key(&it) && seems_unchanged(db, it));
-        for compilation in all {
+        for &compilation in all {
             let known = self.compiles.get(&compilation).copied();
             let node = known.unwrap_or_else(|| {
                 let plugin = self.add_plugin(db, target, compilation);
@@ -163,12 +166,6 @@ impl Plan {
     }
 }
 
-fn unchanged_compilations(db: &Database, target: TargetInput) -> Vec<Compilation> {
-    let mut all = target::compilations(db, target, &Members::new());
-    all.retain(|&it| seems_unchanged(db, it));
-    all
-}
-
 /// Brings the targets' queries up to date, at most `jobs` at a time. A failure stops only the
 /// steps that need its result, so one build reports every error. Once cancelled, it starts no
 /// more steps.
@@ -216,7 +213,7 @@ impl Crew<'_> {
         while let Some((node, target, step)) = self.take(scope, &db) {
             let performed = panic::catch_unwind(AssertUnwindSafe(|| {
                 if !self.progress.is_hidden() {
-                    self.progress.set_message(describe(&db, target, step));
+                    self.progress.set_message(describe(&db, target, &step));
                 }
                 perform(&mut db, target, step);
             }));
@@ -252,8 +249,8 @@ impl Crew<'_> {
             }
         }
         self.progress.set_length(state.plan.graph.node_count() as u64);
-        let Node { step, target, .. } = state.plan.graph[node];
-        Some((node, target, step))
+        let Node { step, target, .. } = &state.plan.graph[node];
+        Some((node, *target, step.clone()))
     }
 }
 
@@ -263,11 +260,11 @@ fn perform(db: &mut Database, target: TargetInput, step: Step) {
         // The compiles report a failure.
         Step::Plugin(user) => _ = user.command(db).plugin().map(|it| it.build(&db.shared().store)),
         Step::Compile(compilation) => _ = compile(db, compilation),
-        Step::Preload => {
+        Step::Preload(unchanged) => {
             let object =
-                |it: Compilation| Some((it.source(db).to_string(), compile(db, it).value?));
-            let objects = unchanged_compilations(db, target).into_iter().filter_map(object);
-            db.shared().objects.preload(&db.shared().store, target.name(db), objects);
+                |it: &Compilation| Some((it.source(db).to_string(), compile(db, *it).value?));
+            let (objects, shared) = (unchanged.iter().filter_map(object), db.shared());
+            shared.objects.with(target.name(db), |it| it.preload(&shared.store, objects));
         }
         Step::Resolve { round } => _ = target::round(db, target, round),
         Step::Link => _ = target::link(db, target),
@@ -276,12 +273,12 @@ fn perform(db: &mut Database, target: TargetInput, step: Step) {
     }
 }
 
-fn describe(db: &Database, target: TargetInput, step: Step) -> String {
+fn describe(db: &Database, target: TargetInput, step: &Step) -> String {
     let name = target.name(db);
     match step {
         Step::Plugin(_) => format!("{name}: the gcc plugin"),
         Step::Compile(compilation) => format!("{name}: {}", compilation.source(db)),
-        Step::Preload | Step::Resolve { .. } | Step::Link => format!("{name}: link"),
+        Step::Preload(_) | Step::Resolve { .. } | Step::Link => format!("{name}: link"),
         Step::Pack => format!("{name}: pack"),
         Step::Image => format!("{name}: image"),
     }

@@ -16,6 +16,7 @@ use camino::{Utf8Path, Utf8PathBuf};
 use indicatif::{ProgressBar, ProgressStyle};
 use rustc_hash::FxHashMap;
 use salsa::Setter;
+use segue_compile::{Family, standby};
 use segue_model::Diagnostic;
 use segue_model::layout_file::{self, LayoutFile};
 use segue_schema::{Recipe, Target};
@@ -34,7 +35,7 @@ use crate::queries::recipe::{Loaded, RECIPE_FILE, recipe_in};
 use crate::queries::target::{self, Members, TargetInput};
 use crate::report::{BuiltTarget, Report};
 use crate::snapshot::questions::{self, Question};
-use crate::store::{Digest, Store, remove_abandoned_drafts, write_blob_out};
+use crate::store::{Blob, Digest, Store, remove_abandoned_drafts, write_blob_out};
 use crate::tools::{self, Need, Toolchain};
 use crate::{date, launcher, scheduler};
 
@@ -59,14 +60,17 @@ pub struct Session {
     pub forgives_layouts: bool,
     /// One input for each target's name, changed in place when the recipe changes.
     inputs: FxHashMap<String, TargetInput>,
+    /// The clang of each target that the latest build planned, if it has no launcher.
+    clangs: Vec<Utf8PathBuf>,
+    is_watching: bool,
 }
 
 /// A target that was built, with the bytes that were written.
 pub struct Program<'a> {
     pub target: &'a Target,
     pub path: String,
-    pub bytes: Vec<u8>,
-    pub map: Vec<u8>,
+    pub bytes: Blob,
+    pub map: Blob,
     /// Each one's path and size.
     pub images: Vec<(String, usize)>,
     pub dlls: Vec<DllCopy>,
@@ -89,6 +93,8 @@ impl Session {
             roots,
             forgives_layouts: false,
             inputs: Default::default(),
+            clangs: Vec::new(),
+            is_watching: false,
         })
     }
 
@@ -187,17 +193,20 @@ impl Session {
             if !self.discard_damaged_packages(has_failed) && !lacked_blobs {
                 break;
             }
+            report.extend(self.store().finish_writing().err());
             self.start_afresh();
             attempt = Report { ran: attempt.ran, ..Report::default() };
             programs = self.try_build(recipe, targets, &mut attempt);
         }
-        self.tidy_up();
         self.save_pins(report);
         let carried = report.ran.len();
         report.ran.append(&mut attempt.ran);
         report.extend(attempt.diagnostics);
         report.accounts = attempt.accounts;
         self.record(recipe, report, carried);
+        if !self.is_watching {
+            report.extend(self.settle().err());
+        }
         programs.retain(|program| wanted.iter().any(|it| it.name == program.target.name));
         report.targets.extend(programs.iter().map(|program| BuiltTarget {
             name: program.target.name.clone(),
@@ -206,6 +215,27 @@ impl Session {
             images: program.images.iter().map(|it| it.0.clone()).collect(),
         }));
         programs
+    }
+
+    /// From now on a build leaves [`Self::settle`] to its caller, who can tell the user first.
+    pub fn start_watching(&mut self) {
+        self.is_watching = true;
+        self.store().put_off_writing();
+    }
+
+    /// Ends a build: stores what it made, and tidies up.
+    pub fn settle(&self) -> Result<(), Diagnostic> {
+        let written = self.store().finish_writing();
+        self.tidy_up();
+        written
+    }
+
+    /// Starts the compilers that the next edit is likely to need.
+    pub fn stand_by(&self) {
+        if let Some(first) = self.clangs.first() {
+            let count = self.clangs.iter().filter(|it| *it == first).count();
+            standby::start(first, self.folder(), count.min(self.options.jobs));
+        }
     }
 
     fn tidy_up(&self) {
@@ -310,11 +340,17 @@ impl Session {
         let mut planner = Planner::new(&self.db, recipe, &runtime, &mut self.roots);
         planner.forgives_layouts = self.forgives_layouts;
         let mut plans = Vec::new();
+        self.clangs.clear();
         for (&target, toolchain) in targets.iter().zip(toolchains) {
             match toolchain {
                 Ok(tools) => {
                     let launcher = launcher::of(target, &roots, &self.db.shared().store);
                     report.extend(launcher.diagnostics);
+                    if tools.compiler.family == Family::Clang
+                        && matches!(launcher.value, Some(None))
+                    {
+                        self.clangs.push(tools.compiler.path.clone());
+                    }
                     let plan = |it: Option<_>| planner.plan(target, &tools, it.as_ref(), date);
                     plans.extend(launcher.value.and_then(plan).map(|it| (target, it)));
                 }
@@ -355,27 +391,22 @@ impl Session {
             self.inputs.insert(target.name.clone(), input);
             return input;
         };
-        if *input.units(db) != units {
-            input.set_units(db).to(units);
+        macro_rules! update {
+            ($($field:ident: $setter:ident),*) => {$(
+                if *input.$field(db) != $field {
+                    input.$setter(db).to($field);
+                }
+            )*};
         }
-        if *input.link_options(db) != link_options {
-            input.set_link_options(db).to(link_options);
-        }
-        if *input.exports(db) != exports {
-            input.set_exports(db).to(exports);
-        }
-        if *input.pack_options(db) != pack_options {
-            input.set_pack_options(db).to(pack_options);
-        }
-        if *input.resource_files(db) != resource_files {
-            input.set_resource_files(db).to(resource_files);
-        }
-        if *input.image_options(db) != image_options {
-            input.set_image_options(db).to(image_options);
-        }
-        if *input.images(db) != images {
-            input.set_images(db).to(images);
-        }
+        update!(
+            units: set_units,
+            link_options: set_link_options,
+            exports: set_exports,
+            pack_options: set_pack_options,
+            resource_files: set_resource_files,
+            image_options: set_image_options,
+            images: set_images
+        );
         input
     }
 
@@ -420,9 +451,8 @@ impl Session {
         delivered: &mut Vec<Item>,
     ) -> Result<Program<'a>, Diagnostic> {
         let store = self.store();
-        let get = |position: usize| store.get(digests[position]);
-        let (bytes, map) = rayon::join(|| get(0), || get(1));
-        let (bytes, map) = (bytes?, map?);
+        let get = |position: usize| store.blob(digests[position]);
+        let (bytes, map) = (get(0)?, get(1)?);
         self.remove_old_dlls(recipe, target)?;
         let [path, map_path] = [recipe.program_file(target), recipe.map_file(target)]
             .map(|name| format!("{OUTPUT_FOLDER}/{}/{name}", target.name));

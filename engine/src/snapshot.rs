@@ -38,6 +38,8 @@ pub struct Snapshot {
     /// Every file that was read, and every place where one was looked for.
     pub inputs: Vec<Seen>,
     pub compiles: Compiles,
+    /// The compilers to start as soon as a source is seen to have changed.
+    pub clangs: Vec<Utf8PathBuf>,
     pub success: Option<Success>,
 }
 
@@ -97,8 +99,8 @@ impl Slot {
         };
         let kept = fs::read(&self.path).ok().and_then(decode);
         kept.filter(|it: &Snapshot| it.born.abs_diff(now) < LIFETIME).unwrap_or_else(|| {
-            let (inputs, compiles, success) = Default::default();
-            Snapshot { owner: self.owner, born: now, inputs, compiles, success }
+            let (inputs, compiles, clangs, success) = Default::default();
+            Snapshot { owner: self.owner, born: now, inputs, compiles, clangs, success }
         })
     }
 
@@ -135,7 +137,13 @@ impl Slot {
 
 impl Snapshot {
     /// The one to follow this.
-    pub fn next(&self, inputs: Vec<Seen>, compiles: Compiles, success: Option<Success>) -> Self {
-        Self { owner: self.owner, born: self.born, inputs, compiles, success }
+    pub fn next(
+        &self,
+        inputs: Vec<Seen>,
+        compiles: Compiles,
+        clangs: Vec<Utf8PathBuf>,
+        success: Option<Success>,
+    ) -> Self {
+        Self { owner: self.owner, born: self.born, inputs, compiles, clangs, success }
     }
 }

@@ -12,6 +12,7 @@
 //! second process can mislead a build. Damage costs only the work of making the file again.
 
 mod drafts;
+mod handover;
 mod loans;
 mod upkeep;
 
@@ -20,8 +21,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::{env, fs, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
-use rayon::prelude::*;
-use rustc_hash::FxHashMap;
 use segue_model::Diagnostic;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -31,6 +30,8 @@ pub use self::drafts::{
     remove_abandoned_drafts, unwritable_output, write_blob_out, write_derived, write_if_different,
     write_output,
 };
+pub use self::handover::Blob;
+use self::handover::Handover;
 use self::loans::Loans;
 pub use self::upkeep::touch;
 use self::upkeep::{mark_used, read_entry};
@@ -71,8 +72,7 @@ pub struct Store {
     /// This build has met damage, so a blob's name no longer vouches for it.
     is_wary: AtomicBool,
     pub loans: Loans,
-    /// While the files of [`Self::folder_of`] have these stamps, they need no comparing.
-    whole_folders: Mutex<FxHashMap<Utf8PathBuf, Vec<Stamp>>>,
+    handover: Handover,
 }
 
 impl Store {
@@ -93,16 +93,9 @@ impl Store {
         let root = fs::create_dir_all(root.join("scratch"))
             .and_then(|()| root.canonicalize_utf8())
             .map_err(|error| unwritable(&root, &error))?;
-        let (lock, damaged, is_wary, loans, whole_folders) = Default::default();
-        let store = Self {
-            root,
-            limit: upkeep::DEFAULT_LIMIT,
-            lock,
-            damaged,
-            is_wary,
-            loans,
-            whole_folders,
-        };
+        let (lock, damaged, is_wary, loans, handover) = Default::default();
+        let store =
+            Self { root, limit: upkeep::DEFAULT_LIMIT, lock, damaged, is_wary, loans, handover };
         store.enter();
         Ok(store)
     }
@@ -117,13 +110,10 @@ impl Store {
         Ok(digest)
     }
 
-    /// As [`Self::put`], for blobs that this build will read next.
-    pub fn hand_on(&self, blobs: Vec<Vec<u8>>) -> Result<Vec<Digest>, Diagnostic> {
-        let put = |bytes: Vec<u8>| self.put(&bytes).inspect(|&it| self.loans.hold(it, bytes));
-        blobs.into_par_iter().map(put).collect()
-    }
-
     pub fn contains(&self, digest: Digest) -> bool {
+        if self.handover.get(digest).is_some() {
+            return true;
+        }
         let path = self.path("blobs", digest);
         let is_wary = self.is_wary.load(Ordering::Relaxed);
         mark_used(&path) && (!is_wary || digest_file(&path) == Some(digest))
@@ -131,7 +121,9 @@ impl Store {
 
     /// A blob that does not match its digest is removed, so the action that made it runs again.
     pub fn get(&self, digest: Digest) -> Result<Vec<u8>, Diagnostic> {
-        if let Some(bytes) = self.loans.get(digest) {
+        if let Some(bytes) =
+            self.loans.get(digest).or_else(|| Some(self.handover.get(digest)?.to_vec()))
+        {
             return Ok(bytes);
         }
         let path = self.path("blobs", digest);
@@ -159,17 +151,33 @@ impl Store {
         self.keep(&self.path("records", key), &sealed(&encode(value)))
     }
 
+    /// The record of this key, which is made if there is none.
+    pub fn recall_or<T: Serialize + DeserializeOwned>(
+        &self,
+        key: Digest,
+        make: impl FnOnce() -> Result<T, Vec<Diagnostic>>,
+    ) -> Result<T, Vec<Diagnostic>> {
+        if let Some(value) = self.record(key) {
+            return Ok(value);
+        }
+        let value = make()?;
+        self.set_record(key, &value).map_err(|error| vec![error])?;
+        Ok(value)
+    }
+
     /// A folder that holds these files. Any that is missing or damaged is written afresh.
     pub fn folder_of(&self, files: &[(&str, &[u8])]) -> Result<Utf8PathBuf, Diagnostic> {
         let digests: Vec<_> = files.iter().map(|(name, it)| (name, blake3::hash(it))).collect();
         let folder = self.root.join("files").join(&key(&digests).to_hex()[..32]);
         let stamps = files.iter().map(|it| Stamp::of_file(&folder.join(it.0)));
-        let known = self.whole_folders.lock().unwrap().remove(&folder);
-        let now: Option<Vec<_>> = stamps.map(|it| it.filter(|it| it.is_settled())).collect();
-        if now.is_none() || now != known {
+        let stamps: Option<Vec<_>> = stamps.map(|it| it.filter(|it| it.is_settled())).collect();
+        // While the files have the stamps that they had when they were whole, they need no reading.
+        let proof = stamps.map(|it| key(&("whole folder", &folder, it)));
+        if proof.is_none_or(|it| self.record::<()>(it).is_none()) {
             files.iter().try_for_each(|(name, bytes)| self.write(&folder.join(name), bytes))?;
+            // A store that cannot be written still serves what it has.
+            let _ = proof.map(|it| self.set_record(it, &()));
         }
-        self.whole_folders.lock().unwrap().extend(now.map(|it| (folder.clone(), it)));
         // To touch a file would look like an edit to a build that is compiling it.
         mark_used(&folder);
         Ok(folder)

@@ -120,7 +120,7 @@ fn pin(line: &str) -> Option<(Source, Pin)> {
         let is_hex = |it: &&str| it.len() == length && it.bytes().all(|it| it.is_ascii_hexdigit());
         word.strip_prefix(prefix).filter(is_hex).map(str::to_ascii_lowercase)
     };
-    match &shlex::split(line)?[..] {
+    match &shlex::split(line).filter(|_| !line.contains('\0'))?[..] {
         [kind, name, version, digest] if kind == "crate" => Some((
             Source::Crate { name: name.clone(), version: version.clone() },
             Pin { commit: None, digest: hex(digest, "sha256:", 64)? },

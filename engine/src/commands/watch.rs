@@ -24,6 +24,7 @@ pub(super) fn watch(context: &mut Context, options: &Watch) -> Result<(), Stop> 
         context.stop(FAILED, Diagnostic::error(format!("cannot start a thread: {error}")))
     })?;
     interrupt::on_signal(|| followed.wake());
+    context.session()?.0.start_watching();
 
     let mut changed = BTreeSet::new();
     let mut command = None;
@@ -34,22 +35,30 @@ pub(super) fn watch(context: &mut Context, options: &Watch) -> Result<(), Stop> 
             true => test::test(context, &options.targets, options.scenario.as_deref()),
             false => build::build(context, &options.targets),
         };
-        context.session()?.0.store().release();
-        if cancellation::is_requested() {
+        let is_finished = !cancellation::is_requested();
+        let is_good = is_finished && outcome.is_ok() && context.report.is_ok();
+        let told = if !is_finished {
             // What it finished is not done again, so it counts towards the next build.
             let ran = std::mem::take(&mut context.report.ran);
             context.report = Report { ran, ..Report::default() };
-        } else if is_first && matches!(outcome, Err(Stop(WRONG_USAGE))) {
-            return outcome;
+            Ok(())
+        } else if std::mem::take(&mut is_first) && matches!(outcome, Err(Stop(WRONG_USAGE))) {
+            outcome
         } else {
-            let is_good = outcome.is_ok() && context.report.is_ok();
-            tell(context, &std::mem::take(&mut changed), start, is_good)?;
-            is_first = false;
-            if let Some(line) = options.exec.as_ref().filter(|_| is_good) {
-                drop(command.take());
-                let failed = |error| anstream::eprintln!("warning: cannot run `{line}`: {error}");
-                command = Running::start(line, &context.folder).map_err(failed).ok();
-            }
+            tell(context, &std::mem::take(&mut changed), start, is_good)
+        };
+        let session = context.session()?.0;
+        if let Err(error) = session.settle() {
+            anstream::eprintln!("warning: {}", error.message);
+        }
+        told?;
+        if is_finished {
+            session.stand_by();
+        }
+        if let Some(line) = options.exec.as_ref().filter(|_| is_good) {
+            drop(command.take());
+            let failed = |error| anstream::eprintln!("warning: cannot run `{line}`: {error}");
+            command = Running::start(line, &context.folder).map_err(failed).ok();
         }
         context.summary.clear();
         let Some(changes) = followed.next_changes() else { return Ok(()) };

@@ -9,7 +9,7 @@ use crate::action::Item;
 use crate::database::Db;
 use crate::plan::ImagePlan;
 use crate::report::Stage;
-use crate::store::Digest;
+use crate::store::{Blob, Digest};
 
 /// A digest for each of the target's images. Each is an action of its own.
 #[salsa::tracked]
@@ -55,6 +55,8 @@ fn make(
         let get = |digest| db.shared().store.get(digest).map_err(|error| vec![error]);
         let read = |it: &Item| Ok((it.name.clone(), get(it.digest)?));
         let contents = inputs[1..].iter().map(read).collect::<Result<_, Vec<_>>>()?;
-        Ok(convert(segue_image::image(&get(program)?, options, &contents), |bytes| [bytes]))
+        Ok(convert(segue_image::image(&get(program)?, options, &contents), |bytes| {
+            [Blob::new(bytes)]
+        }))
     })
 }

@@ -69,15 +69,12 @@ fn exported_names(db: &dyn Db, target: TargetInput) -> Result<ExportedNames, Vec
     let (shared, rules) = (db.shared(), &target.exports(db).rules);
     let files = link_files(db, target, &Members::new())?;
     let key = key(&("exported names", shared.own_digest, rules, &files));
-    if let Some(names) = shared.store.record(key) {
-        return Ok(names);
-    }
-    let inputs = shared.objects.inputs(&shared.store, target.name(db), &files)?;
-    let names = segue_link::exported_names(&inputs, rules)?;
-    let variables = segue_link::exported_variables(&inputs, &names);
-    let names = (names, variables);
-    shared.store.set_record(key, &names).map_err(|error| vec![error])?;
-    Ok(names)
+    shared.store.recall_or(key, || {
+        let inputs = shared.objects.with(target.name(db), |it| it.inputs(&shared.store, &files))?;
+        let names = segue_link::exported_names(&inputs, rules)?;
+        let variables = segue_link::exported_variables(&inputs, &names);
+        Ok((names, variables))
+    })
 }
 
 /// The planned options, with the target's exports and those of its DLLs.

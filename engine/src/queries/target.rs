@@ -1,10 +1,12 @@
 //! From a target's objects to its program: choosing library members, then link, pack and image.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 use std::time::Instant;
 
 use salsa::Accumulator;
+use segue_link::Linked;
 use segue_model::module::Module;
 use segue_model::options::{ImageOptions, LinkOptions, PackOptions};
 use segue_model::text::demangle;
@@ -20,7 +22,7 @@ use crate::queries::compile::{Compilation, compile};
 use crate::queries::index::{Index, index};
 use crate::queries::linkage::{Dll, link_options};
 use crate::report::Stage;
-use crate::store::{Digest, encode, key};
+use crate::store::{Blob, Digest, key};
 
 /// Each stage reads only its own options, so a change to one repeats no earlier stage.
 #[salsa::input]
@@ -81,6 +83,16 @@ pub(super) fn ready_made(db: &dyn Db, file: File, attempt: Attempt) -> Result<Di
     db.shared().store.put(&bytes)
 }
 
+/// The indexed sources alone.
+pub fn member_compilations(
+    db: &dyn Db,
+    target: TargetInput,
+    members: &Members,
+) -> Vec<Compilation> {
+    let units = target.units(db).iter().enumerate();
+    units.flat_map(|(position, unit)| members_of(db, position, unit, members)).collect()
+}
+
 /// The files of a link, in order. The errors are empty if a compile failed, which has its own.
 pub fn link_files(
     db: &dyn Db,
@@ -132,7 +144,7 @@ pub fn round(db: &dyn Db, target: TargetInput, number: u32) -> Result<Round, Vec
 
     let mut members = before.clone();
     let mut errors = Vec::new();
-    for symbol in missing_symbols(db, target, &link_files(db, target, &before)?)? {
+    for symbol in missing_symbols(db, target, &before)? {
         let offer = indexes.iter().find_map(|it| Some((it, *it.2.offers.get(&symbol)?)));
         let Some((&(unit, plan, index), source)) = offer else { continue };
         members.insert((unit, source));
@@ -149,22 +161,41 @@ pub fn round(db: &dyn Db, target: TargetInput, number: u32) -> Result<Round, Vec
     if errors.is_empty() { Ok(Round { is_last: members == before, members }) } else { Err(errors) }
 }
 
-/// The answer is kept in the store, so that a build with nothing to do parses no object.
+/// Covers what the target's own objects define and need. Most edits leave that alone, and so
+/// repeat no round. It is kept in the store, so that a build with nothing to do parses no object.
+#[salsa::tracked]
+fn outline(db: &dyn Db, target: TargetInput) -> Result<Digest, Vec<Diagnostic>> {
+    target.attempt(db).number(db);
+    let (shared, files) = (db.shared(), link_files(db, target, &Members::new())?);
+    let digests: Vec<_> = files.iter().map(|it| it.digest).collect();
+    let all = shared.store.recall_or(key(&("outline", shared.own_digest, digests)), || {
+        let outlines =
+            shared.objects.with(target.name(db), |it| it.outlines(&shared.store, &files));
+        Ok(key(&outlines?))
+    })?;
+    // These say where the members come among them.
+    let counts = target.units(db).iter().map(|it| it.sources.len() + it.objects.len());
+    Ok(key(&(all, Vec::from_iter(counts))))
+}
+
 fn missing_symbols(
     db: &dyn Db,
     target: TargetInput,
-    files: &[Stored],
+    members: &Members,
 ) -> Result<Vec<String>, Vec<Diagnostic>> {
-    let (shared, options) = (db.shared(), link_options(db, target).as_ref().map_err(Vec::clone)?);
-    let key = key(&("missing symbols", shared.own_digest, options, files));
-    if let Some(symbols) = shared.store.record(key) {
-        return Ok(symbols);
-    }
-    let inputs = shared.objects.inputs(&shared.store, target.name(db), files)?;
-    let symbols =
-        shared.objects.linker(target.name(db)).lock().unwrap().missing_symbols(&inputs, options);
-    shared.store.set_record(key, &symbols).map_err(|error| vec![error])?;
-    Ok(symbols)
+    let (shared, own) = (db.shared(), outline(db, target).clone()?);
+    let objects = member_compilations(db, target, members).into_iter();
+    let objects: Option<Vec<_>> = objects.map(|it| compile(db, it).value).collect();
+    let objects = objects.ok_or_else(Vec::new)?;
+    let options = link_options(db, target).as_ref().map_err(Vec::clone)?;
+    let key = key(&("missing symbols", shared.own_digest, options, own, members, objects));
+    shared.store.recall_or(key, || {
+        let files = link_files(db, target, members)?;
+        shared.objects.with(target.name(db), |it| {
+            let inputs = it.inputs(&shared.store, &files)?;
+            Ok(it.linker.missing_symbols(&inputs, options))
+        })
+    })
 }
 
 /// The members that the link needs in the end.
@@ -193,10 +224,15 @@ pub fn link(db: &dyn Db, target: TargetInput) -> Outcome<[Digest; 2]> {
     }
     let inputs = files.iter().map(Stored::item).collect();
     stage(db, target, Stage::Link, options, inputs, ["the module", "the map"], || {
-        let inputs = shared.objects.inputs(&shared.store, target.name(db), &files)?;
-        let linked = shared.objects.linker(target.name(db)).lock().unwrap().link(&inputs, options);
-        Ok(convert(linked, |it| {
-            rayon::join(|| encode(&it.module), || it.map.to_string().into_bytes()).into()
+        let linked = shared.objects.with(target.name(db), |it| {
+            let inputs = it.inputs(&shared.store, &files)?;
+            Ok::<_, Vec<_>>(it.linker.link(&inputs, options))
+        })?;
+        Ok(convert(linked, |Linked { module, map }| {
+            let room = module.segments.iter().map(|it| it.bytes.len() + 16 * it.fixups.len());
+            let room = Vec::with_capacity(room.sum::<usize>() + 4096);
+            let encode = || postcard::to_extend(&module, room).expect("it is plain data");
+            rayon::join(|| Blob::new(encode()), move || Blob::new(map.to_bytes())).into()
         }))
     })
 }
@@ -217,7 +253,7 @@ pub fn pack(db: &dyn Db, target: TargetInput) -> Outcome<[Digest; 1]> {
     stage(db, target, Stage::Pack, options, inputs, ["the executable"], || {
         let read = |it: Item| Ok((it.name, db.shared().store.get(it.digest)?));
         let files = files.into_iter().map(read).collect::<Result<_, _>>().map_err(|it| vec![it])?;
-        let bytes = db.shared().store.get(module).map_err(|error| vec![error])?;
+        let bytes = db.shared().store.blob(module).map_err(|error| vec![error])?;
         let module: Module = postcard::from_bytes(&bytes).expect("this build of segue wrote it");
         let (name, caches) = (target.name(db), &db.shared().pages);
         let mut pages = caches.lock().unwrap().remove(name).unwrap_or_default();
@@ -226,7 +262,7 @@ pub fn pack(db: &dyn Db, target: TargetInput) -> Outcome<[Digest; 1]> {
             tracing::info!(name, count = pages.misses, "packed pages");
         }
         caches.lock().unwrap().insert(name.clone(), pages);
-        Ok(convert(packed, |bytes| [bytes]))
+        Ok(convert(packed, |bytes| [Blob::new(bytes)]))
     })
 }
 
@@ -237,8 +273,11 @@ pub fn image(db: &dyn Db, target: TargetInput) -> Outcome<[Digest; 1]> {
     let options = target.image_options(db);
     let inputs = vec![Item::product("the executable", executable)];
     stage(db, target, Stage::Image, options, inputs, ["the program"], || {
-        let executable = db.shared().store.get(executable).map_err(|error| vec![error])?;
-        Ok(convert(segue_image::program(&executable, options), |bytes| [bytes]))
+        let executable = db.shared().store.blob(executable).map_err(|error| vec![error])?;
+        Ok(convert(segue_image::program(&executable, options), |it| match it {
+            Cow::Borrowed(_) => [executable.clone()],
+            Cow::Owned(bytes) => [Blob::new(bytes)],
+        }))
     })
 }
 
@@ -250,7 +289,7 @@ fn stage<const N: usize>(
     options: &impl Serialize,
     inputs: Vec<Item>,
     output_names: [&str; N],
-    run: impl FnOnce() -> Result<Outcome<[Vec<u8>; N]>, Vec<Diagnostic>>,
+    run: impl FnOnce() -> Result<Outcome<[Blob; N]>, Vec<Diagnostic>>,
 ) -> Outcome<[Digest; N]> {
     let slot = (stage, target.link_options(db).program_name.as_str());
     stage_of(db, target, slot, options, inputs, output_names, run)
@@ -265,7 +304,7 @@ pub(super) fn stage_of<const N: usize>(
     options: &impl Serialize,
     inputs: Vec<Item>,
     output_names: [&str; N],
-    run: impl FnOnce() -> Result<Outcome<[Vec<u8>; N]>, Vec<Diagnostic>>,
+    run: impl FnOnce() -> Result<Outcome<[Blob; N]>, Vec<Diagnostic>>,
 ) -> Outcome<[Digest; N]> {
     let outcome = recall_or_run(db, target, (stage, subject), &(options, &inputs), run);
     let outputs = output_names.iter().zip(outcome.value.into_iter().flatten());
@@ -287,7 +326,7 @@ fn recall_or_run<const N: usize>(
     target: TargetInput,
     (stage, subject): (Stage, &str),
     inputs: &impl Serialize,
-    run: impl FnOnce() -> Result<Outcome<[Vec<u8>; N]>, Vec<Diagnostic>>,
+    run: impl FnOnce() -> Result<Outcome<[Blob; N]>, Vec<Diagnostic>>,
 ) -> Outcome<[Digest; N]> {
     target.attempt(db).number(db);
     let store = &db.shared().store;
@@ -300,16 +339,14 @@ fn recall_or_run<const N: usize>(
     }
 
     let start = Instant::now();
-    let Outcome { value, mut diagnostics } =
-        run().unwrap_or_else(|errors| Outcome::new(None, errors));
+    let Outcome { value, diagnostics } = run().unwrap_or_else(|errors| Outcome::new(None, errors));
     db.note_ran(stage, subject, start);
-    let keep = |outputs: [Vec<u8>; N]| {
-        let digests = store.hand_on(outputs.into())?;
-        store.set_record(key, &(&digests, &diagnostics))?;
-        Ok(std::array::from_fn(|position| digests[position]))
-    };
-    let kept = value.map(keep).and_then(|it| it.map_err(|error| diagnostics.push(error)).ok());
-    Outcome::new(kept, diagnostics)
+    let digests = value.map(|outputs| {
+        let digests = outputs.each_ref().map(|it| it.digest);
+        store.hand_on(outputs.into(), key, &(&digests[..], &diagnostics));
+        digests
+    });
+    Outcome::new(digests, diagnostics)
 }
 
 pub(super) fn convert<T, U>(outcome: Outcome<T>, change: impl FnOnce(T) -> U) -> Outcome<U> {

@@ -20,7 +20,8 @@ impl Session {
         let (db, input) = (&self.db, self.inputs[&target.name]);
         let answer = || {
             let files = link_files(db, input, final_members(db, input)?)?;
-            let inputs = db.shared().objects.inputs(self.store(), &target.name, &files)?;
+            let inputs =
+                db.shared().objects.with(&target.name, |it| it.inputs(self.store(), &files))?;
             Ok(ask(&inputs, link_options(db, input).as_ref().map_err(Vec::clone)?))
         };
         answer().unwrap_or_else(|errors| Outcome::new(None, errors))

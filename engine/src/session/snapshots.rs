@@ -28,10 +28,13 @@ impl Session {
             self.tidy_up();
             return Some(Summary { lines, target_count });
         }
-        let unchanged = last.inputs.iter().zip(&compared.is_unchanged).filter(|it| *it.1);
-        let shared = self.db.shared();
-        shared.files.expect(unchanged.map(|(it, _)| (it.path.clone(), it.sight)).collect());
-        let _ = shared.memory.set(Memory::new(last, compared.is_unchanged));
+        self.clangs = std::mem::take(&mut last.clangs);
+        let (shared, memory) = (self.db.shared(), Memory::new(last, compared.is_unchanged));
+        if memory.is_outdated() {
+            self.stand_by();
+        }
+        shared.files.expect(memory.unchanged().map(|it| (it.path.clone(), it.sight)).collect());
+        let _ = shared.memory.set(memory);
         questions::start();
         None
     }
@@ -58,7 +61,8 @@ impl Session {
             lines: summary.lines.clone(),
             target_count: summary.target_count,
         });
-        self.slot(names).write(&memory.last.next(inputs, memory.compiles(&positions), success));
+        let (compiles, clangs) = (memory.compiles(&positions), self.clangs.clone());
+        self.slot(names).write(&memory.last.next(inputs, compiles, clangs, success));
     }
 
     fn slot(&self, names: &[String]) -> Slot {

@@ -9,9 +9,7 @@ use segue_model::{Diagnostic, Outcome};
 use segue_schema::Target;
 
 use super::Session;
-use crate::database::Db;
-use crate::queries::linkage::link_options;
-use crate::queries::target::{self, final_members, link_files};
+use crate::queries::target;
 
 /// A program that was linked to be tried.
 pub struct Trial {
@@ -23,14 +21,7 @@ pub struct Trial {
 
 impl Session {
     pub fn code_graph(&self, target: &Target) -> Outcome<CodeGraph> {
-        let (db, input) = (&self.db, self.inputs[&target.name]);
-        let describe = || {
-            let files = link_files(db, input, final_members(db, input)?)?;
-            let inputs = db.shared().objects.inputs(self.store(), &target.name, &files)?;
-            let options = link_options(db, input).as_ref().map_err(Vec::clone)?;
-            Ok(segue_link::code_graph(&inputs, options))
-        };
-        describe().unwrap_or_else(|errors| Outcome::new(None, errors))
+        self.examine(target, segue_link::code_graph)
     }
 
     /// The groups that the last link was given.
@@ -54,6 +45,7 @@ impl Session {
         let options = input.link_options(&self.db).clone();
         input.set_link_options(&mut self.db).to(LinkOptions { layout: layout.into(), ..options });
         let (link, image) = (target::link(&self.db, input), target::image(&self.db, input));
+        self.store().finish_writing().ok()?;
         Some(Trial {
             bytes: self.store().get(image.value?[0]).ok()?,
             map: self.store().get(link.value?[1]).ok()?,

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use segue_model::Diagnostic;
 use serde::{Deserialize, Serialize};
 
-use super::Snapshot;
+use super::{Seen, Snapshot};
 use crate::action::{Action, Item};
 use crate::database::Db;
 use crate::files::File;
@@ -60,10 +60,22 @@ impl Memory {
         Self { last, is_unchanged, finished: Mutex::default() }
     }
 
+    pub fn unchanged(&self) -> impl Iterator<Item = &Seen> {
+        self.last.inputs.iter().zip(&self.is_unchanged).filter(|it| *it.1).map(|it| it.0)
+    }
+
     /// A quick guess at whether [`Self::recall`] will answer.
     pub fn is_likely(&self, key: Digest) -> bool {
-        let is_unchanged = |it: &u32| self.is_unchanged.get(*it as usize) == Some(&true);
-        self.last.compiles.runs.get(&key).is_some_and(|run| run.inputs.iter().all(is_unchanged))
+        self.last.compiles.runs.get(&key).is_some_and(|it| self.seems_whole(it))
+    }
+
+    /// Whether a file of one of the compiles has changed.
+    pub fn is_outdated(&self) -> bool {
+        !self.last.compiles.runs.values().all(|it| self.seems_whole(it))
+    }
+
+    fn seems_whole(&self, run: &Run) -> bool {
+        run.inputs.iter().all(|&it| self.is_unchanged.get(it as usize) == Some(&true))
     }
 
     /// The calling query does not come to depend on the files.

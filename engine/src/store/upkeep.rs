@@ -77,11 +77,6 @@ impl Store {
         *self.lock.lock().unwrap() = lock;
     }
 
-    /// Lets other builds trim, though this one stopped before [`Self::leave`].
-    pub fn release(&self) {
-        *self.lock.lock().unwrap() = None;
-    }
-
     /// Ends a build, and tidies up.
     pub fn leave(&self) {
         self.is_wary.store(false, Ordering::Relaxed);

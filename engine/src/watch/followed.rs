@@ -101,7 +101,19 @@ pub fn write_own(path: &Utf8Path, bytes: &[u8]) -> std::io::Result<()> {
 /// date, another build will follow.
 pub fn take_doubts() -> impl Fn(&Utf8Path) -> bool {
     let doubts = FOLLOWED.get().map(|it| mem::take(&mut it.lock().doubts)).unwrap_or_default();
-    move |path| interested_in(path).is_none() || doubts.contains(path)
+    // A name is much quicker to look for than a path.
+    let names: FxHashSet<_> = doubts.iter().map(|it| last_name(it).to_owned()).collect();
+    move |path| {
+        interested_in(path).is_none() || names.contains(last_name(path)) && doubts.contains(path)
+    }
+}
+
+fn last_name(path: &Utf8Path) -> &str {
+    let text = path.as_str();
+    match &text[text.bytes().rposition(|it| it == b'/').map_or(0, |it| it + 1)..] {
+        "" | "." => path.file_name().unwrap_or_default(),
+        name => name,
+    }
 }
 
 /// As [`patterns::matches`], but the latest scan's answer will do.
@@ -196,10 +208,7 @@ impl Followed {
             touched.iter().filter_map(|it| it.file_name()?.to_str()).collect();
         self.scan_where(state, |(path, question), known| match question {
             Question::Matches(_) => !are_edits,
-            _ => {
-                !known.is_plain
-                    || path.as_str().rsplit('/').next().is_none_or(|it| names.contains(it))
-            }
+            _ => !known.is_plain || names.contains(last_name(path)),
         });
     }
 

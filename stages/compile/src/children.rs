@@ -14,8 +14,8 @@ use segue_model::cancellation;
 
 const LEADER: &str = "trap '' HUP INT TERM; read -r line; kill -s KILL 0";
 
-/// The group of a build's tools, started on first use.
-static TOOLS: Mutex<Option<Group>> = Mutex::new(None);
+/// The groups of a build's tools. One is started on first use.
+static TOOLS: Mutex<Vec<Group>> = Mutex::new(Vec::new());
 
 /// Dropping it kills every process in it.
 pub struct Group {
@@ -53,13 +53,21 @@ pub fn output(command: &mut Command) -> io::Result<Output> {
     if cancellation::is_requested() {
         return Err(io::Error::other("the build was cancelled"));
     }
-    let group = tools.take().map_or_else(Group::start, Ok)?;
-    let child = tools.insert(group).spawn(command)?;
+    if tools.is_empty() {
+        tools.push(Group::start()?);
+    }
+    let child = tools[0].spawn(command)?;
     drop(tools);
     child.wait_with_output()
 }
 
+/// Makes a group one that [`kill_all`] ends.
+pub(crate) fn adopt(group: Group) {
+    let mut tools = TOOLS.lock().unwrap();
+    tools.extend(Some(group).filter(|_| !cancellation::is_requested()));
+}
+
 /// Kills the running tools and their children. Request cancellation first, so that no more start.
 pub fn kill_all() {
-    TOOLS.lock().unwrap().take();
+    TOOLS.lock().unwrap().clear();
 }

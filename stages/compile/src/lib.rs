@@ -20,6 +20,7 @@ pub mod plugin;
 mod pragmas;
 mod run;
 mod spellings;
+pub mod standby;
 mod translate;
 mod wince;
 

@@ -4,7 +4,7 @@ use std::process::Command;
 
 use segue_model::Diagnostic;
 
-use crate::{Job, Launcher, children, compiler, launcher, messages, spellings};
+use crate::{Job, Launcher, children, compiler, launcher, messages, spellings, standby};
 
 pub(crate) struct Run {
     pub succeeded: bool,
@@ -50,7 +50,8 @@ pub(crate) fn finish(
 ) -> Result<(Vec<u8>, Run), Diagnostic> {
     let (compiler, source) =
         (launcher.map_or(&job.compiler.path, |it| &it.path), job.source_name());
-    let output = children::output(&mut command)
+    let output = (launcher.is_none().then(|| standby::output(&command)).flatten())
+        .unwrap_or_else(|| children::output(&mut command))
         .map_err(|error| Diagnostic::error(format!("cannot run {compiler}: {error}")))?;
     let succeeded = output.status.success();
     let said = spellings::without_signposts(job, &String::from_utf8_lossy(&output.stderr));

@@ -9,6 +9,7 @@ mod mac68k;
 mod rom;
 mod zip;
 
+use std::borrow::Cow;
 use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
@@ -20,10 +21,10 @@ use segue_model::{Diagnostic, Outcome, Platform};
 pub use rom::flat_rom;
 
 /// The one file that holds the program: MacBinary on the Mac, elsewhere the executable itself.
-pub fn program(executable: &[u8], options: &ImageOptions) -> Outcome<Vec<u8>> {
+pub fn program<'a>(executable: &'a [u8], options: &ImageOptions) -> Outcome<Cow<'a, [u8]>> {
     match options.platform {
-        Platform::Mac68k => mac68k::macbinary(executable, &options.identity).into(),
-        Platform::Palm | Platform::Os2 | Platform::Wince => Ok(executable.to_vec()).into(),
+        Platform::Mac68k => mac68k::macbinary(executable, &options.identity).map(Cow::Owned).into(),
+        Platform::Palm | Platform::Os2 | Platform::Wince => Ok(Cow::Borrowed(executable)).into(),
     }
 }
 

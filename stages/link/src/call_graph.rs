@@ -41,7 +41,7 @@ impl CallGraph {
     }
 
     /// References from one node to another make one edge.
-    fn for_each_edge(&self, mut visit: impl FnMut(Edge)) {
+    pub(crate) fn for_each_edge(&self, mut visit: impl FnMut(Edge)) {
         let mut sorted = Vec::new();
         for (from, edges) in self.edges.iter().enumerate() {
             edges.clone_into(&mut sorted);
@@ -65,26 +65,6 @@ impl CallGraph {
             }
         }
         order
-    }
-
-    /// As [`Self::cluster`], but edges keep the rank that they start with, so one sort does.
-    pub(crate) fn cluster_roughly(&self, sizes: &[u32], capacity: u32) -> Vec<usize> {
-        let mut ranked = Vec::with_capacity(self.edges.items().len());
-        self.for_each_edge(|Edge { from, to, weight }| {
-            let density = weight as f32 / (sizes[from] as f32 + sizes[to] as f32 + 1.0);
-            // The top half of a float ranks it to within 1%.
-            ranked.push((!(density.to_bits() >> 16) as u16, from as u32, to as u32));
-        });
-        radsort::sort_by_key(&mut ranked, |it| it.0);
-        let (mut sizes, mut clusters) = (sizes.to_vec(), UnionFind::<u32>::new(sizes.len()));
-        for (_, a, b) in ranked {
-            let (a, b) = (clusters.find_mut(a), clusters.find_mut(b));
-            let size = sizes[a as usize].saturating_add(sizes[b as usize]);
-            if size <= capacity && clusters.union(a, b) {
-                (sizes[a as usize], sizes[b as usize]) = (size, size);
-            }
-        }
-        clusters.into_labeling().into_iter().map(|it| it as usize).collect()
     }
 
     /// The nodes of each segment, in order. Node 0's segment comes first.

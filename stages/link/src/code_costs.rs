@@ -17,13 +17,14 @@ struct Cost {
 pub(crate) fn lines(program: &Program) -> Vec<String> {
     let mut templates: BTreeMap<String, Cost> = BTreeMap::new();
     let (mut folds, mut saved) = (Vec::new(), 0);
-    for piece in program.pieces.iter().filter(|it| it.kind == PieceKind::Code) {
-        if let Some(template) = piece.labels.first().and_then(|it| template_of(it.1)) {
+    for (id, piece) in program.ids().zip(&program.pieces).filter(|it| it.1.kind == PieceKind::Code)
+    {
+        if let Some(template) = piece.symbol().and_then(template_of) {
             let cost = templates.entry(template).or_default();
             cost.bytes += u64::from(piece.size);
             cost.instances += 1;
         }
-        for name in &piece.folded {
+        for name in program.folded(id) {
             if let Some(template) = template_of(name) {
                 templates.entry(template).or_default().folded += 1;
             }

@@ -2,6 +2,7 @@
 
 use segue_model::Platform;
 use segue_model::code_graph::{CodeGraph, NamedSegment, Node, NodeSymbol, Room};
+use segue_model::map::MapSymbol;
 use segue_model::options::LinkOptions;
 
 use crate::call_graph::CallGraph;
@@ -53,12 +54,7 @@ fn node(
     let (mut symbols, mut size) = (Vec::new(), 0u32);
     for &id in pieces {
         let piece = &program[id];
-        symbols.extend(map_symbols(piece, size).map(|it| NodeSymbol {
-            name: it.name.into(),
-            file: it.file.into(),
-            offset: it.offset,
-            size: it.size,
-        }));
+        map_symbols(piece, size, |it| symbols.push(it));
         size = size.saturating_add(match options.platform {
             Platform::Mac68k | Platform::Palm => room_for(program, id, M68K_ALIGNMENT),
             Platform::Os2 | Platform::Wince => room_for(program, id, piece.alignment),
@@ -68,10 +64,16 @@ fn node(
     // See `mac68k::constants`.
     let pins_a_constant = options.platform == Platform::Mac68k
         && pieces.iter().any(|&id| program[id].kind != PieceKind::Code);
+    let symbol = |MapSymbol { name, file, offset, size }| NodeSymbol {
+        name: name.into(),
+        file: file.into(),
+        offset,
+        size,
+    };
     Node {
-        key: first.labels.first().map_or(first.section, |it| it.1).to_owned(),
-        file: first.file.to_owned(),
-        symbols,
+        key: first.symbol().unwrap_or(first.section()).to_owned(),
+        file: first.file().to_owned(),
+        symbols: symbols.into_iter().map(symbol).collect(),
         size,
         is_code: first.kind == PieceKind::Code,
         segment,

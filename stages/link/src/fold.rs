@@ -4,15 +4,12 @@
 //! before their callers, so one pass finds chains of equal functions. Functions that call each
 //! other in a ring stay apart.
 
-use std::hash::BuildHasher;
-
-use rayon::prelude::*;
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
+use segue_layout::Lists;
 use segue_model::Platform;
 use segue_model::object::{FunctionEntry, RelocationKind, Usage};
 
-use crate::LEAST_FOR_A_THREAD;
-use crate::program::{Piece, PieceId, PieceKind, Program, Target};
+use crate::program::{Piece, PieceId, PieceKind, Program, Reference, Target};
 use crate::wince::sections::group_name;
 
 /// Vtables, and those that serve during construction. C++ shows a program no pointer in them.
@@ -35,14 +32,18 @@ struct Likeness<'p> {
 /// Gives the piece that each has become.
 pub(crate) fn fold(program: &mut Program, platform: Platform) -> Vec<PieceId> {
     let candidates = callees_first(program, may_have_a_twin(program));
-    let mut has_identity = identities(program);
+    let mut has_identity = None;
     let mut firsts: FxHashMap<Likeness, PieceId> = FxHashMap::default();
     // The first function that behaves as each does, and the one that takes its place.
     let mut likes: Vec<PieceId> = program.ids().collect();
     let mut survivors = likes.clone();
     for id in candidates {
         let first = *firsts.entry(likeness(program, id, &likes, platform)).or_insert(id);
+        if first == id {
+            continue;
+        }
         likes[id.index()] = first;
+        let has_identity = has_identity.get_or_insert_with(|| identities(program));
         if !(has_identity[first.index()] && has_identity[id.index()]) {
             has_identity[first.index()] |= has_identity[id.index()];
             survivors[id.index()] = first;
@@ -57,13 +58,13 @@ pub(crate) fn fold(program: &mut Program, platform: Platform) -> Vec<PieceId> {
 
 /// Whether the program, or another module, may see each piece's address.
 fn identities(program: &Program) -> Vec<bool> {
-    let is_vtable = |piece: &&Piece| {
+    let is_vtable = |piece: &Piece| {
         piece.kind == PieceKind::Constant
-            && piece.labels.iter().any(|it| VTABLE_PREFIXES.iter().any(|&p| it.1.starts_with(p)))
+            && piece.labels().any(|it| VTABLE_PREFIXES.iter().any(|&p| it.1.starts_with(p)))
     };
     let mut is_seen = vec![false; program.pieces.len()];
-    for reference in program.pieces.iter().filter(|it| !is_vtable(it)).flat_map(|it| &it.references)
-    {
+    let users = program.pieces.iter().zip(program.references.iter());
+    for reference in users.filter(|it| !it.1.is_empty() && !is_vtable(it.0)).flat_map(|it| it.1) {
         if let Some(id) = reference.target.piece().filter(|_| reference.usage == Usage::Address) {
             is_seen[id.index()] = true;
         }
@@ -72,33 +73,37 @@ fn identities(program: &Program) -> Vec<bool> {
     is_seen
 }
 
-/// Whether each piece is a function, but not the entry point, whose bytes another may have too.
-fn may_have_a_twin(program: &Program) -> Vec<bool> {
-    let pieces = program.pieces.par_iter().with_min_len(LEAST_FOR_A_THREAD);
+/// The functions, but for the entry point, whose bytes another may have too.
+fn may_have_a_twin(program: &Program) -> Vec<PieceId> {
     let is_function = |it: &Piece| it.kind == PieceKind::Code && it.size > 0;
-    let mut hashes: Vec<Option<u64>> =
-        pieces.map(|it| is_function(it).then(|| FxBuildHasher.hash_one(&*it.bytes))).collect();
-    hashes[program.entry.index()] = None;
-    // Sparse enough that few share a slot by chance, which costs only time.
-    let mut slots = vec![0u8; (16 * hashes.len()).next_power_of_two()];
-    let mask = slots.len() - 1;
-    for &hash in hashes.iter().flatten() {
-        slots[hash as usize & mask] = slots[hash as usize & mask].saturating_add(1);
+    let functions = program.ids().filter(|&id| id != program.entry && is_function(&program[id]));
+    let mut left: Vec<_> = functions.map(|id| (id, program[id].fingerprint)).collect();
+    // Each sieve lets a few through by chance, which costs only time.
+    for turn in [0, 16] {
+        let mut slots = vec![0u8; (4 * left.len()).next_power_of_two().max(4096)];
+        let mask = slots.len() - 1;
+        let slot = |it: &(_, u32)| it.1.rotate_right(turn) as usize & mask;
+        left.iter().for_each(|it| slots[slot(it)] = slots[slot(it)].saturating_add(1));
+        left.retain(|it| slots[slot(it)] > 1);
     }
-    hashes.iter().map(|hash| hash.is_some_and(|it| slots[it as usize & mask] > 1)).collect()
+    left.sort_unstable_by_key(|it| it.1);
+    let twins = left.chunk_by(|a, b| a.1 == b.1).filter(|it| it.len() > 1);
+    twins.flatten().map(|it| it.0).collect()
 }
 
-fn callees_first(program: &Program, is_wanted: Vec<bool>) -> Vec<PieceId> {
-    let mut is_met: Vec<bool> = is_wanted.into_iter().map(|it| !it).collect();
+fn callees_first(program: &Program, mut wanted: Vec<PieceId>) -> Vec<PieceId> {
+    let mut is_met = vec![true; program.pieces.len()];
+    wanted.iter().for_each(|it| is_met[it.index()] = false);
+    wanted.sort_unstable();
     let (mut order, mut pending) = (Vec::new(), Vec::new());
-    for root in program.ids() {
+    for root in wanted {
         pending.push((root, false));
         while let Some((id, is_expanded)) = pending.pop() {
             if is_expanded {
                 order.push(id);
             } else if !std::mem::replace(&mut is_met[id.index()], true) {
                 pending.push((id, true));
-                let callees = program[id].references.iter().filter_map(|it| it.target.piece());
+                let callees = program.references(id).iter().filter_map(|it| it.target.piece());
                 pending.extend(callees.filter(|it| !is_met[it.index()]).map(|it| (it, false)));
             }
         }
@@ -112,21 +117,21 @@ fn likeness<'p>(
     likes: &[PieceId],
     platform: Platform,
 ) -> Likeness<'p> {
-    let Piece { bytes, alignment, segment, references, .. } = &program[own];
-    let references = references.iter().map(|it| {
+    let piece = &program[own];
+    let references = program.references(own).iter().map(|it| {
         let mut target = it.target;
         if let (Target::Piece { id, .. }, Usage::Call) = (&mut target, it.usage) {
             *id = if *id == own { ITSELF } else { likes[id.index()] };
         }
         (it.offset, it.kind, it.usage, target)
     });
-    let group = (platform == Platform::Wince).then(|| group_name(&program[own]));
+    let group = (platform == Platform::Wince).then(|| group_name(piece));
     Likeness {
-        functions: program[own].functions,
+        functions: piece.functions(),
         group,
-        bytes,
-        alignment: *alignment,
-        segment: *segment,
+        bytes: piece.bytes(),
+        alignment: piece.alignment,
+        segment: piece.segment,
         references: references.collect(),
     }
 }
@@ -138,19 +143,23 @@ fn replace(program: &mut Program, survivors: &[PieceId]) -> Vec<PieceId> {
     let new_id = |id: PieceId| ids[survivors[id.index()].index()];
 
     for id in program.ids().filter(|id| survivors[id.index()] != *id) {
-        let Piece { labels, is_shared, .. } = &program[id];
-        let (name, is_shared) = (labels.first().map(|it| it.1), *is_shared);
-        let survivor = &mut program.pieces[survivors[id.index()].index()];
-        survivor.folded.extend(name);
-        survivor.is_shared &= is_shared;
+        let (name, is_shared) = (program[id].symbol(), program[id].is_shared);
+        program.folded.entry(new_id(id)).or_default().extend(name);
+        program.pieces[survivors[id.index()].index()].is_shared &= is_shared;
     }
-    let mut old = program.ids();
-    program.pieces.retain(|_| old.next().is_some_and(|id| survivors[id.index()] == id));
-    for reference in program.pieces.iter_mut().flat_map(|it| &mut it.references) {
+    let aimed_anew = |mut reference: Reference| {
         if let Target::Piece { id, .. } = &mut reference.target {
             *id = new_id(*id);
         }
+        reference
+    };
+    let mut references = Lists::with_capacity(ids.len(), program.references.items().len());
+    for id in program.ids().filter(|id| survivors[id.index()] == *id) {
+        references.push(program.references(id).iter().copied().map(aimed_anew));
     }
+    program.references = references;
+    let mut old = program.ids();
+    program.pieces.retain(|_| old.next().is_some_and(|id| survivors[id.index()] == id));
     program.exports.iter_mut().for_each(|it| it.id = new_id(it.id));
     program.entry = new_id(program.entry);
     survivors.iter().map(|&id| new_id(id)).collect()

@@ -35,7 +35,7 @@ pub(crate) fn segments(
         bundle.iter().for_each(|id| positions[id.index()] = Some(position));
     }
     let used_by = |position: usize| {
-        let references = bundles[position].iter().flat_map(|&id| &program[id].references);
+        let references = bundles[position].iter().flat_map(|&id| program.references(id));
         let targets = references.filter_map(|it| positions[it.target.piece()?.index()]);
         targets.filter(move |&it| it != position)
     };

@@ -66,21 +66,23 @@ pub(crate) fn cure_for_undefined(name: &str, symbols: &Symbols) -> Option<String
 /// The runtime's `gc_collect`, if the program can collect.
 fn collector(program: &Program) -> Option<PieceId> {
     program.ids().find(|&id| {
-        program[id].unit.is_empty() && program[id].labels.iter().any(|it| it.1 == "gc_collect")
+        program[id].unit().is_empty() && program[id].labels().any(|it| it.1 == "gc_collect")
     })
 }
 
 /// The collector's functions and all that a collection calls.
 pub(crate) fn collector_code(program: &Program) -> BTreeSet<PieceId> {
-    let Some(file) = collector(program).map(|id| program[id].file) else { return BTreeSet::new() };
+    let Some(file) = collector(program).map(|id| program[id].file()) else {
+        return BTreeSet::new();
+    };
     let mut pending = program.of_kind(PieceKind::Code);
-    pending.retain(|&id| program[id].file == file);
+    pending.retain(|&id| program[id].file() == file);
     let mut found = BTreeSet::new();
     while let Some(id) = pending.pop() {
         let piece = &program[id];
-        let is_rare = piece.labels.iter().any(|it| RARE_CALLEES.contains(&it.1));
+        let is_rare = piece.labels().any(|it| RARE_CALLEES.contains(&it.1));
         if piece.kind == PieceKind::Code && !is_rare && found.insert(id) {
-            pending.extend(piece.references.iter().filter_map(|it| it.target.piece()));
+            pending.extend(program.references(id).iter().filter_map(|it| it.target.piece()));
         }
     }
     found

@@ -35,7 +35,7 @@ pub(crate) fn keep_resident(
             }
         }
         // A pointer in data counts as a call, since it may be one.
-        for next in piece.references.iter().filter_map(|it| it.target.piece()) {
+        for next in program.references(id).iter().filter_map(|it| it.target.piece()) {
             if reached_from[next.index()].is_none() {
                 reached_from[next.index()] = Some(id);
                 pending.push_back(next);
@@ -76,7 +76,7 @@ fn not_resident(
     let user = |it: &PieceId| reached_from[it.index()].filter(|user| user != it);
     let chain: Vec<_> = std::iter::successors(Some(id), user).collect();
     let links = chain.iter().rev().enumerate().map(|(depth, &it)| {
-        let (name, file) = (program[it].name(), program[it].file);
+        let (name, file) = (program[it].name(), program[it].file());
         format!("{} `{name}` in {file}", if depth == 0 { "the root" } else { "reaches" })
     });
     let name = program[id].name();

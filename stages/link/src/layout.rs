@@ -203,19 +203,24 @@ pub(crate) fn order(program: &Program, members: &[PieceId], strategy: Strategy) 
 
 /// The first member stays first.
 fn in_order_of_use(program: &Program, members: &[PieceId]) -> Vec<PieceId> {
-    let graph = CallGraph::new(program, &members.chunks(1).collect::<Vec<_>>());
     let sizes: Vec<u32> = members.iter().map(|&id| program[id].size).collect();
-    let (clusters, nodes) = if estimates::is_rough(program) {
-        rayon::join(|| graph.cluster_roughly(&sizes, PAGE_SIZE), || graph.depth_first(0))
+    if estimates::is_rough(program) {
+        let graph = program.rough_graphs.of(program, members);
+        gathered(members, &graph.cluster(&sizes, PAGE_SIZE), &graph.first_uses)
     } else {
-        (graph.cluster(&sizes, PAGE_SIZE), graph.depth_first(0))
-    };
+        let graph = CallGraph::new(program, &members.chunks(1).collect::<Vec<_>>());
+        gathered(members, &graph.cluster(&sizes, PAGE_SIZE), &graph.depth_first(0))
+    }
+}
+
+/// `nodes` are positions among the members, in order of first use.
+fn gathered(members: &[PieceId], clusters: &[usize], nodes: &[usize]) -> Vec<PieceId> {
     // Clusters lie in the order of their first uses.
     let mut counts = vec![0u32; nodes.len()];
     clusters.iter().for_each(|&it| counts[it] += 1);
     let (mut next_places, mut end) = (vec![None; nodes.len()], 0);
     let mut ordered = members.to_vec();
-    for node in nodes {
+    for &node in nodes {
         let place = next_places[clusters[node]].get_or_insert_with(|| {
             end += counts[clusters[node]];
             end - counts[clusters[node]]
@@ -260,21 +265,9 @@ mod tests {
             usage: Usage::Call,
             target: Target::Piece { id: PieceId(callee % count), offset: 0, thumb: false },
         };
-        let pieces = functions.iter().map(|(size, callees, segment)| Piece {
-            kind: PieceKind::Code,
-            alignment: 2,
-            size: *size,
-            bytes: Default::default(),
-            references: callees.iter().map(call).collect(),
-            thumb_labels: Vec::new(),
-            labels: Default::default(),
-            section: "",
-            file: "",
-            unit: "",
-            is_shared: false,
-            folded: Vec::new(),
-            functions: Default::default(),
+        let pieces = functions.iter().map(|(size, _, segment)| Piece {
             segment: *segment,
+            ..Piece::made(PieceKind::Code, 2, *size, Default::default())
         });
         let mut pieces: Vec<_> = pieces.collect();
         pieces.last_mut().unwrap().segment = Some(MAIN_SEGMENT);
@@ -282,6 +275,8 @@ mod tests {
         let segments = ["Main", "Seg3", "Other"].map(named).into();
         Program {
             pieces,
+            references: functions.iter().map(|it| it.1.iter().map(call)).collect(),
+            folded: Default::default(),
             imports: Vec::new(),
             exports: Vec::new(),
             forwarders: Vec::new(),
@@ -290,6 +285,7 @@ mod tests {
             wishes: None,
             machine: segue_model::Machine::M68k,
             weights: Default::default(),
+            rough_graphs: crate::rough_order::Graphs::new(Box::leak(Box::default())),
         }
     }
 

@@ -2,7 +2,7 @@
 //!
 //! Each phase reads only the ones before it:
 //!
-//! 1. `prepared` numbers the names of each object that is new, and `select` takes the library members that are needed.
+//! 1. `prepared` makes tables of each new object, and `select` takes the needed library members.
 //! 2. `resolve` gives each global name one definition.
 //! 3. `mark` finds what is alive, and `pieces` makes it a [`program::Program`].
 //! 4. `segment_rules`, `gc` and `interrupts` give functions to named segments.
@@ -26,18 +26,22 @@ mod interrupts;
 mod layout;
 mod limits;
 mod m68k_alignment;
+mod m68k_modes;
 mod mac68k;
 mod mark;
+mod names;
 mod nodes;
 mod os2;
 mod palm;
 mod pascal;
+mod piece;
 mod pieces;
 mod placement;
 mod prepared;
 mod program;
 mod refusals;
 mod resolve;
+mod rough_order;
 mod segment_rules;
 mod select;
 mod struct_results;
@@ -59,10 +63,17 @@ use serde::{Deserialize, Serialize};
 
 pub use crate::exports::{exported_names, exported_variables, number_exports};
 use crate::select::Selection;
+pub use crate::select::outline;
 pub use crate::why::{Answer, why};
 
-/// Fewer pieces than this are done before another thread would wake.
-const LEAST_FOR_A_THREAD: usize = 4096;
+/// Does both, and at once if there are so many pieces that it pays to wake another thread.
+fn both<A: Send, B: Send>(
+    pieces: usize,
+    a: impl FnOnce() -> A + Send,
+    b: impl FnOnce() -> B + Send,
+) -> (A, B) {
+    if pieces < 4096 { (a(), b()) } else { rayon::join(a, b) }
+}
 
 fn entry_symbol(options: &LinkOptions) -> &'static str {
     if options.shape.is_dll { "__segue_dll_start" } else { "_start" }
@@ -90,11 +101,12 @@ pub struct Linked {
 #[derive(Default)]
 pub struct Linker {
     shelf: prepared::Shelf,
+    rough_graphs: rough_order::Kept,
 }
 
 impl Linker {
     /// Does that work ahead of the link.
-    pub fn prepare(&mut self, object: &Arc<Object>) {
+    pub fn prepare(&self, object: &Arc<Object>) {
         self.shelf.prepare(object);
     }
 
@@ -119,7 +131,7 @@ impl Linker {
         self.shelf.tidy();
         let builtin = builtin::input(options);
         let inputs: Vec<&Input> = inputs.iter().chain([&builtin]).collect();
-        act(&select::select(&inputs, &mut self.shelf, options))
+        act(&select::select(&inputs, &mut self.shelf, &self.rough_graphs, options))
     }
 }
 
@@ -232,19 +244,17 @@ fn lay_out(
     options: &LinkOptions,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Linked> {
-    let linked = match options.platform {
-        Platform::Mac68k => mac68k::link(program, options, diagnostics),
-        Platform::Palm => palm::link(program, options),
-        Platform::Os2 => os2::link(program, options, diagnostics),
+    let link = || match options.platform {
+        Platform::Mac68k => Some(mac68k::link(program, options, diagnostics)),
+        Platform::Palm => Some(palm::link(program, options)),
+        Platform::Os2 => Some(os2::link(program, options, diagnostics)),
         Platform::Wince => {
             let rules = wince::sections::Rules::read(taken, options, diagnostics);
-            if has_failed(diagnostics) {
-                return None;
-            }
-            wince::link(program, options, &rules, diagnostics)
+            (!has_failed(diagnostics)).then(|| wince::link(program, options, &rules, diagnostics))
         }
     };
-    let mut linked = linked.map_err(|error| diagnostics.push(error)).ok()?;
-    linked.map.summary.extend(code_costs::lines(program));
+    let (linked, costs) = both(program.pieces.len(), link, || code_costs::lines(program));
+    let mut linked = linked?.map_err(|error| diagnostics.push(error)).ok()?;
+    linked.map.summary.extend(costs);
     Some(linked)
 }

@@ -28,7 +28,7 @@ pub(crate) fn too_many_bytes(
     Diagnostic::error(format!("{what}: {used} bytes, and the limit of {holder} is {limit}")).notes(
         largest(members.iter().map(|&id| {
             let piece = &program[id];
-            (u64::from(piece.size), format!("`{}` in {}", piece.name(), piece.file))
+            (u64::from(piece.size), format!("`{}` in {}", piece.name(), piece.file()))
         })),
     )
 }

@@ -20,7 +20,7 @@ const MOST_NAMED: usize = 5;
 pub(crate) fn warning(program: &Program) -> Option<Diagnostic> {
     let pieces: Vec<&Piece> = program.pieces.iter().filter(|it| asks_for_more(it)).collect();
     let describe = |piece: &&Piece| {
-        let (name, file, alignment) = (piece.name(), piece.file, grouped(piece.alignment));
+        let (name, file, alignment) = (piece.name(), piece.file(), grouped(piece.alignment));
         format!("`{name}` in {file} asks for an alignment of {alignment} bytes")
     };
     let (first, others) = pieces.split_first()?;
@@ -36,7 +36,7 @@ pub(crate) fn warning(program: &Program) -> Option<Diagnostic> {
 
 fn asks_for_more(piece: &Piece) -> bool {
     let is_default =
-        ASSEMBLER_SECTIONS.contains(&piece.section) && piece.alignment == ASSEMBLER_ALIGNMENT;
-    let is_vtable = piece.labels.iter().any(|(_, name)| name.starts_with(VTABLES_PREFIX));
-    piece.alignment > M68K_ALIGNMENT && !is_default && !is_vtable && piece.file != builtin::NAME
+        ASSEMBLER_SECTIONS.contains(&piece.section()) && piece.alignment == ASSEMBLER_ALIGNMENT;
+    let is_vtable = piece.labels().any(|(_, name)| name.starts_with(VTABLES_PREFIX));
+    piece.alignment > M68K_ALIGNMENT && !is_default && !is_vtable && piece.file() != builtin::NAME
 }

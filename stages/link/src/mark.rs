@@ -13,11 +13,11 @@ use segue_model::{Diagnostic, Platform};
 use crate::nodes::{IRREGULAR, Nodes};
 use crate::pieces::{DEAD, Extra, Found};
 use crate::prepared::Prepared;
-use crate::program::{Exported, PieceId, Program, Target};
+use crate::program::{Exported, PieceId, PieceKind, Program, Target};
 use crate::resolve::Symbols;
 use crate::select::Selection;
 use crate::wince::sections::is_table_row;
-use crate::{Input, builtin, entry_symbol, refusals, undefined};
+use crate::{Input, builtin, entry_symbol, refusals, rough_order, undefined};
 
 /// A longer chain of aliases is taken for a circle, and leaves its name undefined.
 const MOST_ALIASES: usize = 64;
@@ -94,15 +94,17 @@ pub(crate) fn mark<'a>(
         has_slots: options.platform == Platform::Wince,
         extras: Vec::new(),
         is_alive: vec![false; nodes.count() as usize],
-        queue: Vec::new(),
+        queue: Vec::with_capacity(nodes.count() as usize),
         irregular_targets: FxHashMap::default(),
         named: FxHashMap::default(),
         imports: Vec::new(),
         undefined: BTreeMap::new(),
     };
     let start = entry_symbol(options);
-    let Some(Target::Piece { id: entry, offset: 0, .. }) = marker.global(start) else {
-        diagnostics.push(Diagnostic::error(format!("no section begins with `{start}`")));
+    let Some(entry) = marker.entry(start) else {
+        let error = Diagnostic::error(format!("no section of code begins with `{start}`"));
+        let file = symbols.find(start).map(|it| format!("defined in {}", inputs[it.input].name));
+        diagnostics.push(error.notes(file).help("the name is the runtime's: rename yours"));
         return None;
     };
     let mut roots = vec![(entry, Root::Entry)];
@@ -125,12 +127,14 @@ pub(crate) fn mark<'a>(
 
     let Marker { is_alive, extras, irregular_targets, imports, named, .. } = marker;
     let found = Found { selection, nodes: &nodes, is_alive, extras, irregular_targets };
-    let (pieces, ids) = found.pieces();
+    let (pieces, references, ids) = found.pieces();
     let to_piece = |id: &mut PieceId| *id = ids[id.index()];
     marker.undefined.values_mut().flatten().for_each(to_piece);
     exports.iter_mut().map(|it| &mut it.id).for_each(to_piece);
     let program = Program {
         pieces,
+        references,
+        folded: BTreeMap::new(),
         imports,
         exports,
         forwarders,
@@ -139,6 +143,7 @@ pub(crate) fn mark<'a>(
         wishes: None,
         machine: options.platform.machine(),
         weights: Default::default(),
+        rough_graphs: rough_order::Graphs::new(selection.rough_graphs),
     };
     diagnostics.extend(undefined::errors(&marker.undefined, &program.pieces, symbols, options));
     let as_found: Vec<_> = marker.queue.iter().map(|&it| ids[it as usize]).collect();
@@ -159,6 +164,12 @@ impl<'a> Marker<'a, '_> {
         self.extras.push(extra);
         self.is_alive.push(false);
         self.keep(self.is_alive.len() as u32 - 1)
+    }
+
+    fn entry(&mut self, name: &'a str) -> Option<PieceId> {
+        let Target::Piece { id, offset: 0, .. } = self.global(name)? else { return None };
+        let (input, atom) = self.nodes.atom(Some(id.0).filter(|&it| it < self.nodes.count())?);
+        (self.prepared[input].shapes[atom as usize].kind == PieceKind::Code).then_some(id)
     }
 
     fn add_roots(&mut self, platform: Platform, roots: &mut Vec<(PieceId, Root)>) {
@@ -296,7 +307,7 @@ impl<'a> Marker<'a, '_> {
         for (position, &next) in graph[node as usize].iter().enumerate() {
             if next == IRREGULAR {
                 let (input, atom) = self.nodes.atom(node);
-                let symbol = self.prepared[input].used_symbols[atom as usize][position];
+                let symbol = self.prepared[input].relocations[atom as usize][position].symbol;
                 self.follow_irregular(input, symbol, user);
             } else {
                 self.keep(next);

@@ -78,11 +78,14 @@ impl<'s> Nodes<'s> {
 
     /// For each node, the node of each of its relocations.
     pub(crate) fn graph(&self) -> Lists<u32> {
-        let atoms = self.prepared.iter().enumerate().flat_map(|(input, prepared)| {
-            let node =
-                move |&symbol: &u32| self.spot(input, symbol).map_or(IRREGULAR, |it| it.node);
-            prepared.used_symbols.iter().map(move |symbols| symbols.iter().map(node))
-        });
-        atoms.collect()
+        let count = self.prepared.iter().map(|it| it.relocations.items().len()).sum();
+        let (mut graph, mut nodes) = (Lists::with_capacity(self.count() as usize, count), vec![]);
+        for (input, prepared) in self.prepared.iter().enumerate() {
+            let node = |symbol| self.spot(input, symbol).map_or(IRREGULAR, |it| it.node);
+            nodes.clear();
+            nodes.extend((0..prepared.leads.len() as u32).map(node));
+            graph.append(&prepared.relocations, |it| nodes[it.symbol as usize]);
+        }
+        graph
     }
 }

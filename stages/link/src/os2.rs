@@ -39,7 +39,7 @@ pub(crate) fn link(
         code.append(&mut constants);
     }
     let data = [PieceKind::Data, PieceKind::Zero].map(|kind| program.of_kind(kind)).concat();
-    let scope_of = |id: &PieceId| shape.scopes.get(program[*id].section).copied();
+    let scope_of = |id: &PieceId| shape.scopes.get(program[*id].section()).copied();
     let variables = |name, scope| {
         let members = data.iter().copied().filter(|it| scope_of(it) == scope).collect();
         (name, SegmentKind::Data, members, scope)
@@ -88,7 +88,7 @@ fn warn_of_empty_sections(
     let mut empty: BTreeSet<&str> = shape.scopes.keys().map(String::as_str).collect();
     let is_variable = |kind| matches!(kind, PieceKind::Data | PieceKind::Zero);
     for piece in program.pieces.iter().filter(|it| is_variable(it.kind)) {
-        empty.remove(piece.section);
+        empty.remove(piece.section());
     }
     diagnostics.extend(empty.into_iter().map(|name| {
         Diagnostic::warning(format!("no variable that is used lies in the section `{name}`"))
@@ -125,7 +125,7 @@ fn add_stack(placement: &mut Placement, options: &LinkOptions) -> Place {
 fn check_size(program: &Program, options: &LinkOptions) -> Result<(), Diagnostic> {
     let all: Vec<PieceId> = program.ids().collect();
     if let Some(piece) = program.pieces.iter().find(|it| it.alignment > OBJECT_ALIGNMENT) {
-        let (name, file) = (piece.name(), piece.file);
+        let (name, file) = (piece.name(), piece.file());
         let message = format!("`{name}` in {file} is aligned more strictly than OS/2 can load it");
         return Err(Diagnostic::error(message).help("align it to at most 65,536 bytes"));
     }
@@ -160,7 +160,7 @@ fn relocate(
     may_move: bool,
     placement: &mut Placement,
 ) -> Result<(), Diagnostic> {
-    for reference in &program[id].references {
+    for reference in program.references(id) {
         let field = placement.place_of(id, reference.offset as i32);
         let relative = match reference.kind {
             RelocationKind::Absolute32 => false,

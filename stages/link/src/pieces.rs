@@ -1,15 +1,17 @@
 //! Makes a piece of each live node, in link order. Equal literals become one.
 
-use std::borrow::Cow;
+use std::hash::{Hash, Hasher};
 
-use rayon::prelude::*;
 use rustc_hash::FxHashMap;
-use segue_model::object::{Atom, Definition, Symbol};
+use segue_layout::Lists;
+use segue_model::object::{Atom, Relocation};
 
+use crate::both;
 use crate::nodes::{Nodes, Spot};
-use crate::program::{Piece, PieceId, PieceKind, Reference, Target};
+use crate::piece::{Made, Piece, PieceKind, Source};
+use crate::prepared::Shape;
+use crate::program::{PieceId, Reference, Target};
 use crate::select::Selection;
-use crate::{LEAST_FOR_A_THREAD, builtin};
 
 /// The piece of a node that has none.
 pub(crate) const DEAD: PieceId = PieceId(u32::MAX);
@@ -31,9 +33,22 @@ pub(crate) enum Extra<'a> {
 }
 
 #[derive(Clone, Copy)]
-enum Source {
+enum Origin {
     Atom { input: u32, atom: u32 },
     Extra(u32),
+}
+
+#[derive(PartialEq, Eq)]
+struct Literal<'a> {
+    fingerprint: u32,
+    alignment: u32,
+    bytes: &'a [u8],
+}
+
+impl Hash for Literal<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        state.write_u32(self.fingerprint);
+    }
 }
 
 /// What marking found.
@@ -48,11 +63,15 @@ pub(crate) struct Found<'a, 's> {
 }
 
 impl<'a> Found<'a, '_> {
-    /// Also gives each node's piece.
-    pub(crate) fn pieces(&self) -> (Vec<Piece<'a>>, Vec<PieceId>) {
-        let (sources, ids) = self.link_order();
-        let sources = sources.par_iter().with_min_len(LEAST_FOR_A_THREAD);
-        (sources.map(|&it| self.piece(it, &ids)).collect(), ids)
+    /// With their references, and each node's piece.
+    pub(crate) fn pieces(&self) -> (Vec<Piece<'a>>, Lists<Reference>, Vec<PieceId>) {
+        let (origins, ids) = self.link_order();
+        let (references, pieces) = both(
+            origins.len(),
+            || self.all_references(&origins, &ids),
+            || origins.iter().map(|&it| self.piece(it)).collect(),
+        );
+        (pieces, references, ids)
     }
 
     /// The pieces that no program can hold, with the reason.
@@ -72,105 +91,103 @@ impl<'a> Found<'a, '_> {
         &self.selection.taken[input].object.atoms[atom as usize]
     }
 
-    fn link_order(&self) -> (Vec<Source>, Vec<PieceId>) {
+    fn link_order(&self) -> (Vec<Origin>, Vec<PieceId>) {
         let mut ids = vec![DEAD; self.is_alive.len()];
-        let mut sources = Vec::with_capacity(ids.len());
+        let mut origins = Vec::with_capacity(ids.len());
         let mut literals = FxHashMap::default();
         literals.reserve(self.selection.prepared.iter().map(|it| it.literals.len()).sum());
         for (input, bounds) in self.nodes.firsts.windows(2).enumerate() {
-            let mut own_literals = self.selection.prepared[input].literals.iter().peekable();
+            let prepared = self.selection.prepared[input];
+            let mut own_literals = prepared.literals.iter().peekable();
             for (atom, node) in (0..).zip(bounds[0] as usize..bounds[1] as usize) {
                 let is_literal = own_literals.next_if_eq(&&atom).is_some();
                 if !self.is_alive[node] {
                     continue;
                 }
-                let next = PieceId(sources.len() as u32);
+                let next = PieceId(origins.len() as u32);
                 ids[node] = next;
                 if is_literal {
-                    let Atom { bytes, alignment, .. } = self.atom(input, atom);
-                    ids[node] = *literals.entry((&bytes[..], *alignment)).or_insert(next);
+                    let Shape { fingerprint, alignment, .. } = prepared.shapes[atom as usize];
+                    let bytes = &self.atom(input, atom).bytes;
+                    let literal = Literal { fingerprint, alignment, bytes };
+                    ids[node] = *literals.entry(literal).or_insert(next);
                 }
                 if ids[node] == next {
-                    sources.push(Source::Atom { input: input as u32, atom });
+                    origins.push(Origin::Atom { input: input as u32, atom });
                 }
             }
         }
         let mut extras: Vec<_> = self.extras.iter().zip(0..).collect();
         extras.sort();
         for (_, index) in extras {
-            ids[(self.nodes.count() + index) as usize] = PieceId(sources.len() as u32);
-            sources.push(Source::Extra(index));
+            ids[(self.nodes.count() + index) as usize] = PieceId(origins.len() as u32);
+            origins.push(Origin::Extra(index));
         }
-        (sources, ids)
+        (origins, ids)
     }
 
-    fn piece(&self, source: Source, ids: &[PieceId]) -> Piece<'a> {
-        let mut piece = Piece {
-            kind: PieceKind::Constant,
-            alignment: 4,
-            size: 0,
-            bytes: Cow::Borrowed(&[]),
-            references: Vec::new(),
-            labels: Default::default(),
-            thumb_labels: Vec::new(),
-            functions: &[],
-            section: "",
-            file: builtin::NAME,
-            unit: "",
-            is_shared: false,
-            folded: Vec::new(),
-            segment: None,
+    fn piece(&self, origin: Origin) -> Piece<'a> {
+        let (index, atom) = match origin {
+            Origin::Atom { input, atom } => (input as usize, atom),
+            Origin::Extra(index) => return self.extra_piece(&self.extras[index as usize]),
         };
-        match source {
-            Source::Atom { input, atom } => self.fill(&mut piece, input as usize, atom, ids),
-            Source::Extra(index) => match self.extras[index as usize] {
-                Extra::Common { name, input, size, alignment } => {
-                    (piece.kind, piece.size, piece.alignment) = (PieceKind::Zero, size, alignment);
-                    piece.labels.push((0, name));
-                    piece.file = &self.selection.taken[input].name;
-                }
-                Extra::List { name, ref parts } => {
-                    piece.section = name;
-                    for &(input, atom) in parts {
-                        let atom = self.atom(input, atom);
-                        piece.references.extend(self.references(input, atom, piece.size, ids));
-                        piece.bytes.to_mut().extend(&atom.bytes);
-                        piece.size = piece.bytes.len() as u32;
-                    }
-                }
-            },
-        }
-        piece
+        let (input, prepared) = (self.selection.taken[index], self.selection.prepared[index]);
+        let Shape { kind, alignment, size, fingerprint, is_shared, is_annotated } =
+            prepared.shapes[atom as usize];
+        let source = Source::Atom { input, prepared, atom };
+        Piece { kind, alignment, size, fingerprint, is_shared, is_annotated, segment: None, source }
     }
 
-    fn fill(&self, piece: &mut Piece<'a>, input: usize, index: u32, ids: &[PieceId]) {
-        let (file, atom) = (self.selection.taken[input], self.atom(input, index));
-        (piece.kind, piece.size) = (atom.kind.into(), atom.size);
-        (piece.alignment, piece.bytes) = (atom.alignment, Cow::from(&atom.bytes));
-        (piece.section, piece.file, piece.unit) = (&atom.section, &file.name, &file.unit);
-        (piece.is_shared, piece.functions) = (atom.group.is_some(), &atom.functions);
-        piece.references = self.references(input, atom, 0, ids).collect();
-        for &label in &self.selection.prepared[input].labels[index as usize] {
-            let Symbol { name, definition, .. } = &file.object.symbols[label as usize];
-            let Definition::InAtom { offset, thumb, .. } = *definition else { continue };
-            if piece.labels.last().is_none_or(|it| it.0 != offset) {
-                piece.labels.push((offset, name));
+    fn extra_piece(&self, extra: &Extra<'a>) -> Piece<'a> {
+        match *extra {
+            Extra::Common { name, input, size, alignment } => {
+                let file = &self.selection.taken[input].name;
+                let made = Made { label: Some(name), file, ..Made::default() };
+                Piece::made(PieceKind::Zero, alignment, size, made)
             }
-            if thumb {
-                piece.thumb_labels.push(offset);
+            Extra::List { name, ref parts } => {
+                let bytes = parts.iter().flat_map(|it| &self.atom(it.0, it.1).bytes);
+                let made =
+                    Made { section: name, bytes: bytes.copied().collect(), ..Made::default() };
+                Piece::made(PieceKind::Constant, 4, made.bytes.len() as u32, made)
             }
         }
+    }
+
+    fn all_references(&self, origins: &[Origin], ids: &[PieceId]) -> Lists<Reference> {
+        let most = self.selection.prepared.iter().map(|it| it.relocations.items().len()).sum();
+        let mut all = Lists::with_capacity(origins.len(), most);
+        for &origin in origins {
+            match origin {
+                Origin::Atom { input, atom } => {
+                    all.push(self.references(input as usize, atom, 0, ids));
+                }
+                Origin::Extra(index) => match &self.extras[index as usize] {
+                    Extra::Common { .. } => all.push([]),
+                    Extra::List { parts, .. } => {
+                        let mut end = 0;
+                        all.push(parts.iter().flat_map(|&(input, atom)| {
+                            let start = end;
+                            end += self.atom(input, atom).bytes.len() as u32;
+                            self.references(input, atom, start, ids)
+                        }));
+                    }
+                },
+            }
+        }
+        all
     }
 
     /// For an atom that lies `at` bytes into its piece.
     fn references(
         &self,
         input: usize,
-        atom: &Atom,
+        atom: u32,
         at: u32,
         ids: &[PieceId],
     ) -> impl Iterator<Item = Reference> {
-        atom.relocations.iter().map(move |it| {
+        let relocations = &self.selection.prepared[input].relocations[atom as usize];
+        relocations.iter().map(move |it: &Relocation| {
             let irregular = || self.irregular_targets.get(&(input, it.symbol)).copied();
             let target = self.nodes.spot(input, it.symbol).map(Spot::target).or_else(irregular);
             let target = match target.unwrap_or(Target::Absolute(0)) {

@@ -4,9 +4,8 @@ use segue_model::map::{Limit, Map, MapSegment, MapSymbol};
 use segue_model::module::{Fixup, FixupTarget, Module, Place, Segment, SegmentKind};
 use segue_model::text::demangle;
 
-use crate::Linked;
-use crate::builtin;
-use crate::program::{Piece, PieceId, Program};
+use crate::program::{Piece, PieceId, PieceKind, Program};
+use crate::{Linked, both, builtin};
 
 pub(crate) struct Placement<'p> {
     program: &'p Program<'p>,
@@ -27,25 +26,24 @@ pub(crate) fn room_for(program: &Program, id: PieceId, least_alignment: u32) -> 
     size.saturating_add(piece.alignment.saturating_sub(least_alignment))
 }
 
-/// What the map lists for a piece that lies at `offset`.
-pub(crate) fn map_symbols(piece: &Piece, offset: u32) -> impl Iterator<Item = MapSymbol> {
-    let ends = piece.labels.iter().skip(1).map(|it| it.0).chain([piece.size]);
-    let labelled = piece.labels.iter().zip(ends).map(|(it, end)| (it.0, end, demangle(it.1)));
-    let section = is_listed_as_section(piece).then(|| (0, piece.size, piece.section.into()));
-    labelled.chain(section).map(move |(start, end, name)| MapSymbol {
-        offset: offset + start,
-        size: end - start,
-        name: name.into(),
-        file: piece.file.into(),
-    })
-}
-
-fn is_listed_as_section(piece: &Piece) -> bool {
-    piece.labels.is_empty() && !piece.section.is_empty() && piece.size > 0
-}
-
-fn count_map_symbols(piece: &Piece) -> u32 {
-    piece.labels.len() as u32 + u32::from(is_listed_as_section(piece))
+/// Gives what the map lists for a piece that lies at `offset`.
+pub(crate) fn map_symbols(piece: &Piece, offset: u32, mut list: impl FnMut(MapSymbol)) {
+    let mut add = |start: u32, end: u32, name: &str| {
+        let (name, file) = (name.into(), piece.file().into());
+        list(MapSymbol { offset: offset + start, size: end - start, name, file });
+    };
+    let mut labels = piece.labels();
+    let Some(mut last) = labels.next() else {
+        if piece.size > 0 && !piece.section().is_empty() {
+            add(0, piece.size, piece.section());
+        }
+        return;
+    };
+    for label in labels {
+        add(last.0, label.0, &demangle(last.1));
+        last = label;
+    }
+    add(last.0, piece.size, &demangle(last.1));
 }
 
 impl<'p> Placement<'p> {
@@ -82,51 +80,53 @@ impl<'p> Placement<'p> {
     /// Appends a piece to a segment. Zeros take no bytes unless something follows them.
     pub(crate) fn place(&mut self, segment: u32, id: PieceId, alignment: u32) -> Place {
         let piece = &self.program[id];
-        let place = self.append(segment, &piece.bytes, piece.size, alignment);
+        let place = self.append(segment, piece.bytes(), piece.size, alignment);
         self.places[id.index()] = place;
-        self.maps[segment as usize].symbols.extend(map_symbols(piece, place.offset));
+        map_symbols(piece, place.offset, |it| self.maps[segment as usize].symbols.push(it));
         place
     }
 
-    /// Appends each piece at its own alignment. It finds the places first, so that it can then read
-    /// the pieces in link order, which is how they lie in memory.
+    /// Fills an empty segment, with each piece at its own alignment. Once it has found the places
+    /// it reads the pieces in link order, which is how they lie in memory.
     pub(crate) fn place_all(&mut self, segment: u32, members: &[PieceId]) {
-        let shape = |&id: &PieceId| {
-            let piece = &self.program[id];
-            (piece.size, piece.alignment, piece.bytes.len() as u32, count_map_symbols(piece))
-        };
-        let shapes: Vec<_> = members.iter().map(shape).collect();
-        let (Segment { bytes, size: end, .. }, MapSegment { symbols, .. }) =
-            (&mut self.segments[segment as usize], &mut self.maps[segment as usize]);
-        let (mut filled, mut lines) = (bytes.len(), symbols.len() as u32);
-        let mut first_lines = vec![None; self.places.len()];
-        for (id, (size, alignment, stored, symbols)) in members.iter().zip(shapes) {
+        let (program, mut end, mut filled) = (self.program, 0u32, 0);
+        let mut is_member = vec![false; program.pieces.len()];
+        for &id in members {
+            let Piece { kind, size, alignment, .. } = program[id];
             let offset = end.next_multiple_of(alignment);
-            self.places[id.index()] = Place { segment, offset };
-            first_lines[id.index()] = Some(lines);
-            (*end, lines) = (offset + size, lines + symbols);
-            if stored > 0 {
-                filled = (offset + stored) as usize;
+            (self.places[id.index()], end) = (Place { segment, offset }, offset + size);
+            is_member[id.index()] = true;
+            if kind != PieceKind::Zero && size > 0 {
+                filled = end as usize;
             }
         }
-        bytes.resize(filled, 0);
-        symbols.resize_with(lines as usize, || MapSymbol {
-            offset: 0,
-            size: 0,
-            name: "".into(),
-            file: "".into(),
-        });
-        for (index, line) in
-            first_lines.into_iter().enumerate().filter_map(|it| Some((it.0, it.1?)))
-        {
-            let (piece, offset) = (&self.program.pieces[index], self.places[index].offset);
-            if !piece.bytes.is_empty() {
-                bytes[offset as usize..][..piece.bytes.len()].copy_from_slice(&piece.bytes);
+        let in_link_order: Vec<_> = program.ids().filter(|id| is_member[id.index()]).collect();
+        let offset = |id: PieceId| self.places[id.index()].offset;
+        let copy = || {
+            let mut bytes = vec![0; filled];
+            for &id in &in_link_order {
+                if let own @ [_, ..] = program[id].bytes() {
+                    bytes[offset(id) as usize..][..own.len()].copy_from_slice(own);
+                }
             }
-            for (line, symbol) in (line as usize..).zip(map_symbols(piece, offset)) {
-                symbols[line] = symbol;
+            bytes
+        };
+        let list = || {
+            let mut unordered = Vec::with_capacity(members.len());
+            let mut lines = vec![0..0; program.pieces.len()];
+            for &id in &in_link_order {
+                let start = unordered.len() as u32;
+                map_symbols(&program[id], offset(id), |symbol| unordered.push(symbol));
+                lines[id.index()] = start..unordered.len() as u32;
             }
-        }
+            let mut order = Vec::with_capacity(unordered.len());
+            members.iter().for_each(|id| order.extend(lines[id.index()].clone()));
+            order.into_iter().map(|it| std::mem::take(&mut unordered[it as usize])).collect()
+        };
+        let (symbols, bytes) = both(members.len(), list, copy);
+        self.maps[segment as usize].symbols = symbols;
+        (self.segments[segment as usize].bytes, self.segments[segment as usize].size) =
+            (bytes, end);
     }
 
     /// Appends something of the linker's own, such as a header or a veneer.
@@ -201,7 +201,7 @@ impl<'p> Placement<'p> {
             stack_top: None,
             is_unbased: false,
             scopes: Vec::new(),
-            entry: self.place_of(entry, self.program[entry].thumb_labels.contains(&0).into()),
+            entry: self.place_of(entry, self.program[entry].thumb_labels().contains(&0).into()),
             segments: self.segments,
             jump_table: Vec::new(),
             imports: self.program.imports.clone(),

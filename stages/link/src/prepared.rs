@@ -1,52 +1,18 @@
 //! What the linker works out from one object alone, and so can keep from link to link.
 
 use std::cmp::Reverse;
-use std::sync::Arc;
+use std::hash::BuildHasher;
+use std::sync::{Arc, Mutex};
 
-use compact_str::CompactString;
-use indexmap::IndexSet;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 use segue_layout::Lists;
-use segue_model::gc;
-use segue_model::object::{Atom, AtomKind, Binding, Definition, Object, Symbol};
+use segue_model::object::{Atom, AtomKind, Binding, Definition, Object, Relocation, Symbol};
+use segue_model::{Machine, gc};
 
-use crate::Input;
+use crate::names::{Hashed, NameId, Names};
+use crate::piece::PieceKind;
 use crate::wince::sections::is_table_row;
-
-/// Stands for a global name. Its value depends on past links, so it must never decide an order.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) struct NameId(u32);
-
-impl NameId {
-    pub(crate) fn index(self) -> usize {
-        self.0 as usize
-    }
-}
-
-#[derive(Default)]
-pub(crate) struct Names(IndexSet<CompactString, FxBuildHasher>);
-
-impl Names {
-    pub(crate) fn add(&mut self, name: &str) -> NameId {
-        self.find(name).unwrap_or_else(|| NameId(self.0.insert_full(name.into()).0 as u32))
-    }
-
-    pub(crate) fn find(&self, name: &str) -> Option<NameId> {
-        self.0.get_index_of(name).map(|it| NameId(it as u32))
-    }
-
-    pub(crate) fn text(&self, name: NameId) -> &str {
-        &self.0[name.index()]
-    }
-
-    pub(crate) fn all(&self) -> impl Iterator<Item = &str> {
-        self.0.iter().map(|it| &**it)
-    }
-
-    pub(crate) fn count(&self) -> usize {
-        self.0.len()
-    }
-}
+use crate::{Input, segment_rules};
 
 /// Where a symbol leads, as far as its own object shows.
 #[derive(Clone, Copy)]
@@ -54,6 +20,30 @@ pub(crate) enum Lead {
     Global(NameId),
     Own { atom: u32, offset: u32, thumb: bool },
     Other,
+}
+
+/// The fields of an atom's [`crate::piece::Piece`].
+#[derive(Clone, Copy)]
+pub(crate) struct Shape {
+    pub(crate) kind: PieceKind,
+    pub(crate) alignment: u32,
+    pub(crate) size: u32,
+    pub(crate) fingerprint: u32,
+    pub(crate) is_shared: bool,
+    pub(crate) is_annotated: bool,
+}
+
+impl Shape {
+    fn of(atom: &Atom) -> Self {
+        Self {
+            kind: atom.kind.into(),
+            alignment: atom.alignment,
+            size: atom.size,
+            fingerprint: FxBuildHasher.hash_one(&atom.bytes) as u32,
+            is_shared: atom.group.is_some(),
+            is_annotated: segment_rules::is_annotation(&atom.section),
+        }
+    }
 }
 
 /// Small tables that spare a link from searching the object's own, which are ten times as large.
@@ -69,10 +59,14 @@ pub(crate) struct Prepared {
     pub(crate) groups: Vec<NameId>,
     /// The symbols that name a GC model.
     pub(crate) gc_marks: Vec<u32>,
-    /// By atom, the symbols of its relocations.
-    pub(crate) used_symbols: Lists<u32>,
-    /// By atom, the symbols that name places in it: in order of offset, the best name first.
+    /// By atom.
+    pub(crate) shapes: Vec<Shape>,
+    /// By atom.
+    pub(crate) relocations: Lists<Relocation>,
+    /// By atom, the best symbol for each place that has a name, in order of offset.
     pub(crate) labels: Lists<u32>,
+    /// By atom, the offsets of Thumb functions. Only ARM has them.
+    pub(crate) thumb_labels: Option<Lists<u32>>,
     pub(crate) literals: Vec<u32>,
     /// The atoms that have a refusal.
     pub(crate) refused: Vec<u32>,
@@ -81,10 +75,15 @@ pub(crate) struct Prepared {
 }
 
 impl Prepared {
-    fn new(object: &Arc<Object>, names: &mut Names) -> Self {
+    fn new(object: &Arc<Object>, names: &Mutex<Names>) -> Self {
         let mut leads = Vec::with_capacity(object.symbols.len());
         let mut definitions = Vec::with_capacity(object.atoms.len());
-        let (mut needs, mut gc_marks) = (Vec::new(), Vec::new());
+        let (mut needs, mut gc_marks) = (Vec::with_capacity(object.symbols.len()), Vec::new());
+        let globals = object.symbols.iter().filter(|it| it.binding != Binding::Local);
+        let mut texts = Vec::with_capacity(object.symbols.len() + object.groups.len());
+        texts.extend(globals.map(|it| Hashed::new(&it.name)));
+        texts.extend(object.groups.iter().map(|it| Hashed::new(it)));
+        let mut ids = names.lock().unwrap().add_all(&texts).into_iter();
         for (index, Symbol { name, binding, definition }) in (0..).zip(&object.symbols) {
             gc_marks.extend(gc::is_mark(name).then_some(index));
             leads.push(match (binding, *definition) {
@@ -93,7 +92,7 @@ impl Prepared {
                 }
                 (Binding::Local, _) => Lead::Other,
                 _ => {
-                    let name = names.add(name);
+                    let name = ids.next().expect("each global has one");
                     if !definition.is_undefined() {
                         definitions.push((name, *binding, *definition));
                     } else if *binding == Binding::Global {
@@ -106,16 +105,21 @@ impl Prepared {
         let atoms = |is_wanted: fn(&Atom) -> bool| {
             (0..).zip(&object.atoms).filter(|it| is_wanted(it.1)).map(|it| it.0).collect()
         };
-        let used = object.atoms.iter().map(|atom| atom.relocations.iter().map(|it| it.symbol));
+        let count = object.atoms.iter().map(|it| it.relocations.len()).sum();
+        let mut relocations = Lists::with_capacity(object.atoms.len(), count);
+        object.atoms.iter().for_each(|it| relocations.push(it.relocations.iter().copied()));
+        let (labels, thumb_labels) = labels(object);
         Self {
             object: object.clone(),
             leads,
             definitions,
             needs,
-            groups: object.groups.iter().map(|it| names.add(it)).collect(),
+            groups: ids.collect(),
             gc_marks,
-            used_symbols: used.collect(),
-            labels: labels(object),
+            shapes: object.atoms.iter().map(Shape::of).collect(),
+            relocations,
+            labels,
+            thumb_labels,
             literals: atoms(|it| it.kind == AtomKind::Literal),
             refused: atoms(|it| it.refusal.is_some()),
             possible_roots: atoms(may_be_a_root),
@@ -129,48 +133,65 @@ fn may_be_a_root(atom: &Atom) -> bool {
         || is_table_row(atom)
 }
 
-fn labels(object: &Object) -> Lists<u32> {
+fn labels(object: &Object) -> (Lists<u32>, Option<Lists<u32>>) {
     let mut all = Vec::with_capacity(object.atoms.len());
     for (index, symbol) in (0..).zip(&object.symbols).filter(|it| !it.1.name.is_empty()) {
-        if let Definition::InAtom { atom, offset, .. } = symbol.definition {
+        if let Definition::InAtom { atom, offset, thumb } = symbol.definition {
             // Formats list their global symbols last, and those name best.
-            all.push((atom as usize, offset, Reverse(index)));
+            all.push((atom, offset, Reverse(index), thumb));
         }
     }
     all.sort_unstable();
+    let mut labels = Lists::with_capacity(object.atoms.len(), all.len());
+    let mut thumb_labels = (object.machine == Machine::Arm).then(|| Lists::with_capacity(0, 0));
     let mut rest = &all[..];
-    let lists = (0..object.atoms.len()).map(|atom| {
+    for atom in 0..object.atoms.len() as u32 {
         let own;
         (own, rest) = rest.split_at(rest.iter().take_while(|it| it.0 == atom).count());
-        own.iter().map(|it| it.2.0)
-    });
-    lists.collect()
+        labels.push(own.chunk_by(|a, b| a.1 == b.1).map(|same| same[0].2.0));
+        if let Some(thumb_labels) = &mut thumb_labels {
+            thumb_labels.push(own.iter().filter(|it| it.3).map(|it| it.1));
+        }
+    }
+    (labels, thumb_labels)
 }
 
-/// Prepared objects, by address.
+/// Prepared objects, by address. Several threads may add to it.
 #[derive(Default)]
 pub(crate) struct Shelf {
-    pub(crate) names: Names,
-    objects: FxHashMap<usize, Prepared>,
+    names: Mutex<Names>,
+    objects: Mutex<Objects>,
 }
 
+#[derive(Default)]
+pub(crate) struct Objects(FxHashMap<usize, Prepared>);
+
 impl Shelf {
-    pub(crate) fn prepare(&mut self, object: &Arc<Object>) {
-        let prepare = || Prepared::new(object, &mut self.names);
-        self.objects.entry(address(object)).or_insert_with(prepare);
+    pub(crate) fn prepare(&self, object: &Arc<Object>) {
+        if !self.objects.lock().unwrap().0.contains_key(&address(object)) {
+            let prepared = Prepared::new(object, &self.names);
+            self.objects.lock().unwrap().0.insert(address(object), prepared);
+        }
+    }
+
+    pub(crate) fn contents(&mut self) -> (&mut Names, &Objects) {
+        (self.names.get_mut().unwrap(), self.objects.get_mut().unwrap())
     }
 
     /// Forgets the objects that nobody else holds, and in time their names.
     pub(crate) fn tidy(&mut self) {
-        self.objects.retain(|_, it| Arc::strong_count(&it.object) > 1);
-        let in_use: usize = self.objects.values().map(|it| it.leads.len() + it.groups.len()).sum();
-        if self.names.count() > 2 * in_use {
+        let objects = &mut self.objects.get_mut().unwrap().0;
+        objects.retain(|_, it| Arc::strong_count(&it.object) > 1);
+        let in_use: usize = objects.values().map(|it| it.leads.len() + it.groups.len()).sum();
+        if self.names.get_mut().unwrap().count() > 2 * in_use {
             *self = Self::default();
         }
     }
+}
 
+impl Objects {
     pub(crate) fn of(&self, input: &Input) -> &Prepared {
-        &self.objects[&address(&input.object)]
+        &self.0[&address(&input.object)]
     }
 }
 

@@ -43,13 +43,14 @@ pub(crate) fn errors(
     platform: Platform,
 ) -> Vec<Diagnostic> {
     let needed_by = |is_wanted: &dyn Fn(Target) -> bool| {
-        let mut pieces = as_found.iter().map(|&id| &program[id]);
-        let user = pieces.find(|it| it.references.iter().any(|it| is_wanted(it.target)));
-        user.map(|it| format!("needed by `{}` in {}", it.name(), it.file))
+        let is_user =
+            |id: &&PieceId| program.references(**id).iter().any(|it| is_wanted(it.target));
+        let user = as_found.iter().find(is_user).map(|&id| &program[id]);
+        user.map(|it| format!("needed by `{}` in {}", it.name(), it.file()))
     };
     let of_pieces = refused.iter().map(|&(refused, reason)| {
         let piece = &program[refused];
-        Diagnostic::error(format!("cannot link `{}` in {}: {reason}", piece.name(), piece.file))
+        Diagnostic::error(format!("cannot link `{}` in {}: {reason}", piece.name(), piece.file()))
             .notes(needed_by(&|it| matches!(it, Target::Piece { id, .. } if id == refused)))
             .help(match platform {
                 Platform::Os2 => {

@@ -7,7 +7,7 @@ use segue_model::text::demangle;
 
 use crate::Input;
 use crate::limits::MOST_ERRORS;
-use crate::prepared::{NameId, Names};
+use crate::names::{NameId, Names};
 use crate::select::Selection;
 
 #[derive(Clone, Copy)]

@@ -34,9 +34,13 @@ pub(crate) fn assign(
     };
 
     let mut annotated = Vec::new();
-    for id in program.of_kind(PieceKind::Code) {
+    for id in program.ids() {
         let piece = &program[id];
-        let annotation = annotation(piece.section);
+        let is_free = rules.is_empty() && !piece.is_annotated && id != program.entry;
+        if piece.kind != PieceKind::Code || is_free {
+            continue;
+        }
+        let annotation = annotation(piece.section());
         let segment = if is_pinned(program, id) {
             Some(MAIN_SEGMENT)
         } else if let Some((rule, _)) = matcher.rule_for(piece) {
@@ -64,12 +68,16 @@ pub(crate) fn reasons<'p>(
     move |id| match claims[id.index()] {
         _ if is_pinned(program, id) => Some(Reason::StartUp),
         Some((rule, node)) => Some(Reason::Rule { segment: rules[rule].name.clone(), node }),
-        None => annotation(program[id].section).map(|segment| Reason::Annotation { segment }),
+        None => annotation(program[id].section()).map(|segment| Reason::Annotation { segment }),
     }
 }
 
+pub(crate) fn is_annotation(section: &str) -> bool {
+    section.starts_with(ANNOTATION_PREFIX) || section.starts_with(PINNED_PREFIX)
+}
+
 fn is_pinned(program: &Program, id: PieceId) -> bool {
-    id == program.entry || program[id].section.starts_with(PINNED_PREFIX)
+    id == program.entry || program[id].section().starts_with(PINNED_PREFIX)
 }
 
 struct Names<'a> {
@@ -154,14 +162,14 @@ impl<'a> Matcher<'a> {
         let (patterns, matcher) = &mut self.symbols;
         let by_symbol = latest(patterns, matcher.matches(piece));
         let (patterns, globs) = &mut self.files;
-        let by_file = *self.file_rules.entry(piece.file).or_insert_with(|| {
+        let by_file = *self.file_rules.entry(piece.file()).or_insert_with(|| {
             // A library's name stands for all its members.
-            let library = piece.file.strip_suffix(')').and_then(|it| it.rsplit_once('('));
-            let names = [piece.file].into_iter().chain(library.map(|it| it.0));
+            let library = piece.file().strip_suffix(')').and_then(|it| it.rsplit_once('('));
+            let names = [piece.file()].into_iter().chain(library.map(|it| it.0));
             latest(patterns, names.flat_map(|it| globs.matches(it)).collect())
         });
         let by_unit =
-            || self.rules.iter().rposition(|it| it.units.iter().any(|it| it == piece.unit));
+            || self.rules.iter().rposition(|it| it.units.iter().any(|it| it == piece.unit()));
         let by_name = by_symbol.zip(Some("symbols")).or(by_file.zip(Some("files")));
         by_name.or_else(|| by_unit().zip(Some("units")))
     }

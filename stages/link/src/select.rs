@@ -4,33 +4,39 @@
 use std::collections::VecDeque;
 
 use rustc_hash::FxHashSet;
+use segue_model::object::{Binding, Object};
 use segue_model::options::LinkOptions;
 
-use crate::prepared::{Names, Prepared, Shelf};
-use crate::{Input, builtin, entry_symbol};
+use crate::names::Names;
+use crate::prepared::{Prepared, Shelf};
+use crate::{Input, builtin, entry_symbol, rough_order};
 
 pub(crate) struct Selection<'a> {
+    pub(crate) offered: &'a [&'a Input],
     /// In the order given.
     pub(crate) taken: Vec<&'a Input>,
     /// For each that is taken.
     pub(crate) prepared: Vec<&'a Prepared>,
     pub(crate) names: &'a Names,
+    pub(crate) rough_graphs: &'a rough_order::Kept,
     /// Sorted.
     pub(crate) missing: Vec<&'a str>,
 }
 
 pub(crate) fn select<'a>(
-    inputs: &[&'a Input],
+    inputs: &'a [&'a Input],
     shelf: &'a mut Shelf,
+    rough_graphs: &'a rough_order::Kept,
     options: &LinkOptions,
 ) -> Selection<'a> {
     inputs.iter().for_each(|it| shelf.prepare(&it.object));
     let exports = options.shape.exports.iter().map(|it| &*it.symbol);
     let roots = [entry_symbol(options)].into_iter().chain(exports);
     let roots = roots.chain(builtin::runtime_parts(options));
-    let mut needed: VecDeque<_> = roots.map(|it| shelf.names.add(it)).collect();
-    let names = &shelf.names;
-    let prepared: Vec<&Prepared> = inputs.iter().map(|it| shelf.of(it)).collect();
+    let (names, objects) = shelf.contents();
+    let mut needed: VecDeque<_> = roots.map(|it| names.add(it)).collect();
+    let names = &*names;
+    let prepared: Vec<&Prepared> = inputs.iter().map(|it| objects.of(it)).collect();
 
     let mut offers: Vec<Option<u32>> = vec![None; names.count()];
     let mut is_known = vec![false; names.count()];
@@ -72,12 +78,28 @@ pub(crate) fn select<'a>(
     missing.sort_unstable();
     let all = inputs.iter().copied().zip(prepared).zip(is_taken);
     let (taken, prepared) = all.filter(|it| it.1).map(|it| it.0).unzip();
-    Selection { taken, prepared, names, missing }
+    Selection { offered: inputs, taken, prepared, names, rough_graphs, missing }
+}
+
+/// All of an object that [`select`] reads.
+pub fn outline(object: &Object) -> Vec<u8> {
+    let mut outline = Vec::with_capacity(16 * object.symbols.len());
+    outline.push(is_from_coredll(object).into());
+    for symbol in object.symbols.iter().filter(|it| it.binding != Binding::Local) {
+        outline.extend([symbol.binding as u8, symbol.definition.is_undefined().into()]);
+        outline.extend((symbol.name.len() as u32).to_le_bytes());
+        outline.extend(symbol.name.as_bytes());
+    }
+    outline
 }
 
 /// `coredll.lib` offers a C library too. The runtime's must win, since its headers are in use, so
 /// such a name still counts as missing.
 fn is_last_resort(input: &Input) -> bool {
-    let module = input.object.imports.first().and_then(|it| it.module.split('.').next());
+    is_from_coredll(&input.object)
+}
+
+fn is_from_coredll(object: &Object) -> bool {
+    let module = object.imports.first().and_then(|it| it.module.split('.').next());
     module.is_some_and(|it| it.eq_ignore_ascii_case("COREDLL"))
 }

@@ -30,7 +30,7 @@ impl<'a> SymbolPatterns<'a> {
     /// The positions of the patterns that match a symbol of the piece, as it is mangled, in
     /// full, or without its parameters.
     pub(crate) fn matches(&self, piece: &Piece) -> Vec<usize> {
-        piece.labels.iter().flat_map(|it| self.matches_symbol(it.1)).collect()
+        piece.labels().flat_map(|it| self.matches_symbol(it.1)).collect()
     }
 
     pub(crate) fn matches_symbol(&self, symbol: &str) -> Vec<usize> {

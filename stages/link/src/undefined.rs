@@ -55,7 +55,7 @@ pub(crate) fn errors(
         users.dedup();
         let mut error = Diagnostic::error(format!("undefined symbol `{}`", demangle(name)));
         for user in users.iter().take(MOST_USERS).map(|id| &pieces[id.index()]) {
-            error = error.note(format!("needed by `{}` in {}", user.name(), user.file));
+            error = error.note(format!("needed by `{}` in {}", user.name(), user.file()));
         }
         if users.len() > MOST_USERS {
             error = error.note(format!("and by {} more", users.len() - MOST_USERS));

@@ -11,12 +11,10 @@ use segue_model::{Diagnostic, Outcome};
 
 use self::chains::Chains;
 use self::reasons::Reasons;
-use crate::prepared::Shelf;
 use crate::program::{Piece, Program, Reference, Target};
+use crate::select::Selection;
 use crate::symbol_patterns::SymbolPatterns;
-use crate::{
-    Input, builtin, fold, lay_out_as_tuned, resolve, segment_rules, select, unfolded_program,
-};
+use crate::{Input, Linker, fold, lay_out_as_tuned, resolve, segment_rules, unfolded_program};
 
 const MOST_SUGGESTIONS: usize = 5;
 
@@ -32,29 +30,27 @@ pub struct Answer {
 
 /// Explains each symbol that the pattern matches, as a rule's `symbols` would.
 pub fn why(inputs: &[Input], options: &LinkOptions, pattern: &str) -> Outcome<Answer> {
-    let builtin = builtin::input(options);
-    let inputs: Vec<&Input> = inputs.iter().chain([&builtin]).collect();
     let mut diagnostics = Vec::new();
-    let answer = explain(&inputs, options, pattern, &mut diagnostics).map(|explanations| {
-        let suggestions = if explanations.is_empty() { nearest(&inputs, pattern) } else { vec![] };
-        Answer { explanations, suggestions }
+    let answer = Linker::default().with_selection(inputs, options, |selection| {
+        let explanations = explain(selection, options, pattern, &mut diagnostics)?;
+        let suggestions =
+            if explanations.is_empty() { nearest(selection.offered, pattern) } else { vec![] };
+        Some(Answer { explanations, suggestions })
     });
     Outcome::new(answer, diagnostics)
 }
 
 fn explain(
-    inputs: &[&Input],
+    selection: &Selection,
     options: &LinkOptions,
     pattern: &str,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Option<Vec<Explanation>> {
     let patterns = SymbolPatterns::new([pattern]);
     let is_asked = |name: &str| !name.is_empty() && !patterns.matches_symbol(name).is_empty();
-    let mut shelf = Shelf::default();
-    let selection = select::select(inputs, &mut shelf, options);
-    let taken = &selection.taken;
-    let symbols = resolve::resolve(&selection, options, diagnostics);
-    let (mut program, trail) = unfolded_program(&selection, &symbols, options, diagnostics)?;
+    let Selection { offered: inputs, taken, .. } = selection;
+    let symbols = resolve::resolve(selection, options, diagnostics);
+    let (mut program, trail) = unfolded_program(selection, &symbols, options, diagnostics)?;
     let found = definitions::find(inputs, taken, &symbols, &trail, is_asked);
 
     // Before folding, so that chains go through the functions that the sources name.
@@ -99,7 +95,7 @@ fn imports(
     let asked = (0..).zip(&program.imports).filter(|it| is_asked(&it.1.symbol));
     let explained = asked.filter_map(|(index, import)| {
         let is_it = |it: &Reference| matches!(it.target, Target::Import { index: other, .. } if other == index);
-        let users = program.ids().filter(|&id| program[id].references.iter().any(is_it));
+        let users = program.ids().filter(|&id| program.references(id).iter().any(is_it));
         let (root, mut chain) = users.map(|id| chains.to(id)).min_by_key(|it| it.1.len())?;
         let symbol = named(&import.symbol, &import.module);
         chain.push(symbol.clone());
@@ -114,7 +110,7 @@ fn absent(symbol: Mention, reason: Reason) -> Explanation {
 }
 
 fn mention(piece: &Piece) -> Mention {
-    Mention { name: piece.name().into(), file: piece.file.into() }
+    Mention { name: piece.name().into(), file: piece.file().into() }
 }
 
 fn named(symbol: &str, file: &str) -> Mention {

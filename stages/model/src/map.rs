@@ -11,8 +11,6 @@
 //!
 //! Other lines are commentary. The simulator reads the map for symbols, and for nothing else.
 
-use std::fmt::{self, Write};
-
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 
@@ -57,7 +55,7 @@ pub struct MapSegment {
     pub symbols: Vec<MapSymbol>,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 pub struct MapSymbol {
     /// From the first byte of the resource, object or section, any header included.
     pub offset: u32,
@@ -128,40 +126,47 @@ fn parse_symbol(line: &str) -> Option<MapSymbol> {
     })
 }
 
-impl fmt::Display for Map {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        writeln!(f, "{FIRST_LINE}")?;
+impl Map {
+    /// The text form, in UTF-8.
+    pub fn to_bytes(&self) -> Vec<u8> {
+        let symbols = self.segments.iter().flat_map(|it| &it.symbols);
+        let room: usize = symbols.map(|it| 32 + it.name.len() + it.file.len()).sum();
+        let mut out = Vec::with_capacity(room + 4096);
+        let add = |out: &mut Vec<u8>, line: &str| out.extend([line, "\n"].concat().as_bytes());
+        add(&mut out, FIRST_LINE);
         for Limit { name, used, most } in &self.limits {
-            writeln!(f, "limit {used} of {most} {name}")?;
+            add(&mut out, &format!("limit {used} of {most} {name}"));
         }
         for line in &self.summary {
-            writeln!(f, "# {line}")?;
+            add(&mut out, &format!("# {line}"));
         }
-        for segment in &self.segments {
-            let MapSegment { number, name, address, size, .. } = segment;
-            let kind = KINDS.iter().find(|it| it.0 == segment.kind).map_or("", |it| it.1);
-            writeln!(
-                f,
-                "\nsegment {number} {kind} address {address:#010x} size {size} name {name}"
-            )?;
-            segment.symbols.iter().try_for_each(|it| it.write_line(f))?;
+        for MapSegment { number, name, kind, address, size, symbols } in &self.segments {
+            let kind = KINDS.iter().find(|it| it.0 == *kind).map_or("", |it| it.1);
+            let place = format!("address {address:#010x} size {size}");
+            add(&mut out, &format!("\nsegment {number} {kind} {place} name {name}"));
+            symbols.iter().for_each(|it| it.write_line(&mut out));
         }
-        Ok(())
+        out
     }
 }
 
 impl MapSymbol {
     /// Padding numbers through `write!` would take a fifth of a large link.
-    fn write_line(&self, out: &mut impl Write) -> fmt::Result {
+    fn write_line(&self, out: &mut Vec<u8>) {
         let mut start = *b"  0x00000000           ";
         for (place, digit) in start[4..12].iter_mut().rev().enumerate() {
             *digit = b"0123456789abcdef"[(self.offset >> (4 * place) & 15) as usize];
         }
         let mut digits = itoa::Buffer::new();
         let size = digits.format(self.size);
-        let start = str::from_utf8(&start[..13 + 8usize.saturating_sub(size.len())]);
-        let parts = [start.expect("it is ASCII"), size, "  ", &self.name, "  (", &self.file, ")\n"];
-        parts.into_iter().try_for_each(|it| out.write_str(it))
+        out.extend_from_slice(&start);
+        out.truncate(out.len() - 2 - size.len().min(8));
+        out.extend_from_slice(size.as_bytes());
+        out.extend_from_slice(b"  ");
+        out.extend_from_slice(self.name.as_bytes());
+        out.extend_from_slice(b"  (");
+        out.extend_from_slice(self.file.as_bytes());
+        out.extend_from_slice(b")\n");
     }
 }
 
@@ -190,7 +195,7 @@ mod tests {
 
     #[test]
     fn text_reads_back() {
-        assert_eq!(Map::parse(&sample().to_string()), Some(sample()));
+        assert_eq!(Map::parse(str::from_utf8(&sample().to_bytes()).unwrap()), Some(sample()));
         assert_eq!(Map::parse("Archive member included"), None);
     }
 

@@ -5,6 +5,7 @@
 
 use std::collections::BTreeMap;
 
+use crate::growing::{GrowingBytes, growing};
 use crate::{DISK_SIZE, Files};
 
 const MOST_FILES: usize = 4096;
@@ -63,7 +64,7 @@ pub(crate) struct Handle(pub(crate) u32);
 #[derive(Debug)]
 struct File {
     name: String,
-    bytes: Vec<u8>,
+    bytes: GrowingBytes,
 }
 
 #[derive(Debug)]
@@ -87,14 +88,14 @@ impl Disk {
         let mut disk =
             Self { case, files: BTreeMap::new(), open: Vec::new(), used: 0, bytes_cleared: 0 };
         for (name, bytes) in files {
-            disk.files.insert(disk.key(&name), File { name, bytes });
+            disk.files.insert(disk.key(&name), File { name, bytes: growing(&bytes) });
         }
         disk.used = disk.files.values().map(|file| file.bytes.len()).sum();
         disk
     }
 
     pub(crate) fn into_files(self) -> Files {
-        self.files.into_values().map(|file| (file.name, file.bytes)).collect()
+        self.files.into_values().map(|file| (file.name, <[u8]>::to_vec(&file.bytes))).collect()
     }
 
     pub(crate) fn open_count(&self) -> usize {
@@ -120,7 +121,7 @@ impl Disk {
         if self.files.len() >= MOST_FILES {
             return Err(DiskError::Full);
         }
-        self.files.insert(self.key(name), File { name: name.to_owned(), bytes: Vec::new() });
+        self.files.insert(self.key(name), File { name: name.to_owned(), bytes: growing(&[]) });
         Ok(())
     }
 
@@ -132,7 +133,9 @@ impl Disk {
         let key = self.key(name);
         match self.files.get_mut(&key) {
             Some(_) if mode.exclusive => return Err(DiskError::Exists),
-            Some(file) if mode.truncate => self.used -= std::mem::take(&mut file.bytes).len(),
+            Some(file) if mode.truncate => {
+                self.used -= std::mem::replace(&mut file.bytes, growing(&[])).len()
+            }
             Some(_) => {}
             None if mode.create => self.create(name)?,
             None => return Err(DiskError::NotFound),
@@ -251,7 +254,7 @@ impl Disk {
         }
     }
 
-    fn opened(&mut self, handle: Handle) -> Result<(&mut OpenFile, &mut Vec<u8>)> {
+    fn opened(&mut self, handle: Handle) -> Result<(&mut OpenFile, &mut GrowingBytes)> {
         let open = self.open.get_mut(handle.0 as usize).and_then(Option::as_mut);
         let open = open.ok_or(DiskError::BadHandle)?;
         let file = self.files.get_mut(&open.key).ok_or(DiskError::BadHandle)?;

@@ -8,6 +8,7 @@ mod cpu;
 mod disk;
 mod fault;
 mod gc_meter;
+mod growing;
 mod mac68k;
 mod moments;
 mod os2;

@@ -11,6 +11,7 @@ use std::ops::Range;
 
 use segue_model::profile::{CHUNK_SIZE, Profile};
 
+use crate::growing::{GrowingBytes, growing};
 use crate::recorder::Recorder;
 
 pub(crate) const PAGE: u32 = 4096;
@@ -100,7 +101,7 @@ pub(crate) struct Memory<'a> {
     /// until the page is touched.
     table: Box<[u32; PAGES]>,
     states: Vec<State>,
-    frames: Vec<u8>,
+    frames: GrowingBytes,
     free_frames: Vec<u32>,
     loader: Loader<'a>,
     /// The most pages of code that may be present.
@@ -124,7 +125,7 @@ impl<'a> Memory<'a> {
             table: vec![0; PAGES].try_into().expect("the length is PAGES"),
             states: vec![State::Free; PAGES],
             // No page has frame 0, so an entry of 0 can mean none.
-            frames: vec![0; PAGE_BYTES],
+            frames: growing(&[0; PAGE_BYTES]),
             free_frames: Vec::new(),
             loader,
             pool_size: None,

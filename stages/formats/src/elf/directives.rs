@@ -9,8 +9,7 @@ use crate::{Result, refuse};
 const NAME: &[u8] = b".drectve";
 
 pub(super) fn text(file: &File) -> Result<String> {
-    let section = file.sections.section_by_name(file.endian, NAME);
-    let bytes = section.map(|it| it.1.data(file.endian, file.bytes)).transpose()?;
+    let bytes = file.section_called(NAME)?;
     Ok(String::from_utf8_lossy(bytes.unwrap_or_default()).into_owned())
 }
 

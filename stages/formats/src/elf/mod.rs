@@ -6,14 +6,15 @@
 //! `.segue.static` global symbols that are really local, and `.segue.pascal` `pascal` functions.
 
 mod directives;
+mod names;
 mod os2;
-mod overlaps;
 mod relocations;
 mod sections;
 mod wince;
 
 use std::collections::{HashMap, HashSet};
 
+use bstr::ByteSlice;
 use object::elf::{self, FileHeader32, Sym32};
 use object::read::elf::{FileHeader, SectionHeader, SectionTable, Sym, SymbolTable};
 use object::{Endianness, SymbolIndex};
@@ -34,6 +35,7 @@ struct File<'a> {
     machine: Machine,
     sections: SectionTable<'a, Header>,
     symbols: SymbolTable<'a, Header>,
+    names: names::Names<'a>,
     /// The symbols that the file calls and never points at, as far as the plugin has said.
     only_called: HashSet<u32>,
     /// The static functions that the plugin made global.
@@ -119,21 +121,25 @@ impl<'a> File<'a> {
         };
         let sections = header.sections(endian, bytes)?;
         let symbols = sections.symbols(endian, bytes, elf::SHT_SYMTAB)?;
-        overlaps::check(bytes, endian, &sections, &symbols)?;
-        let names = |section: &[u8]| {
-            let list = sections.section_by_name(endian, section).map(|it| it.1.data(endian, bytes));
-            list.transpose().map(|it| it.map(|list| list.split(|&byte| byte == 0).collect()))
-        };
-        let called = names(b".segue.called")?;
-        let statics = names(b".segue.static")?.unwrap_or_default();
-        let pascal = names(b".segue.pascal")?.or(called.as_ref().map(|_| HashSet::new()));
-        let only_called = HashSet::new();
+        let names = names::read(bytes, endian, &sections, &symbols)?;
+        let (only_called, statics, pascal) = Default::default();
         let mut file =
-            Self { bytes, endian, machine, sections, symbols, only_called, statics, pascal };
+            Self { bytes, endian, machine, sections, symbols, names, only_called, statics, pascal };
+        let list = |section| -> Result<Option<HashSet<_>>> {
+            Ok(file.section_called(section)?.map(|it| it.split(|&byte| byte == 0).collect()))
+        };
+        let (called, statics) = (list(b".segue.called")?, list(b".segue.static")?);
+        file.pascal = list(b".segue.pascal")?.or(called.as_ref().map(|_| HashSet::new()));
+        file.statics = statics.unwrap_or_default();
         if let Some(called) = called {
             file.only_called = file.symbols_of(&called);
         }
         Ok(file)
+    }
+
+    fn section_called(&self, name: &[u8]) -> Result<Option<&'a [u8]>> {
+        let found = self.sections.iter().zip(&self.names.sections).find(|it| *it.1 == name);
+        Ok(found.map(|it| it.0.data(self.endian, self.bytes)).transpose()?)
     }
 
     /// A static function is reached through its section's symbol, which therefore counts if all
@@ -160,7 +166,7 @@ impl<'a> File<'a> {
         symbol: &Sym32<Endianness>,
         sections: &[SectionAtoms],
     ) -> Result<Symbol> {
-        let name = String::from_utf8_lossy(self.symbols.symbol_name(self.endian, symbol)?);
+        let name = self.names.symbols[index.0].to_str_lossy();
         if name == "__gnu_lto_slim" {
             refuse!("it holds no machine code; compile it without -flto");
         }
@@ -195,6 +201,6 @@ impl<'a> File<'a> {
         let is_label =
             binding == Binding::Local && (name.starts_with(".L") || name.starts_with('$'));
         let is_nameless = is_label || symbol.st_type() == elf::STT_FILE;
-        Ok(Symbol { name: if is_nameless { "".into() } else { name.into() }, binding, definition })
+        Ok(Symbol { name: if is_nameless { "" } else { &*name }.into(), binding, definition })
     }
 }

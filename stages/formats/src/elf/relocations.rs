@@ -174,9 +174,11 @@ fn aim(
     if (known.binding, known.definition) == (Binding::Local, Definition::Undefined) {
         refuse!("it refers to a section that is not loaded");
     }
+    if symbol.st_type() != elf::STT_SECTION {
+        return Ok(relocation);
+    }
     let section = file.symbols.symbol_section(file.endian, symbol, index)?;
-    let split = section.map(|it| &sections[it.0]).filter(|it| it.is_split());
-    let (Some(section), elf::STT_SECTION) = (split, symbol.st_type()) else {
+    let Some(section) = section.map(|it| &sections[it.0]).filter(|it| it.is_split()) else {
         return Ok(relocation);
     };
     let Some((atom, offset)) = section.locate(relocation.addend as u32) else {

@@ -1,8 +1,9 @@
 //! ELF sections become atoms.
 
+use bstr::ByteSlice;
+use object::Endianness;
 use object::elf::{self, SectionFlags, SectionHeader32};
-use object::read::elf::{SectionHeader, Sym};
-use object::{Endianness, SectionIndex, SymbolIndex};
+use object::read::elf::SectionHeader;
 use segue_model::object::{Atom, AtomKind, Object};
 use smallvec::{SmallVec, smallvec};
 
@@ -52,10 +53,15 @@ pub(super) fn read(file: &File, object: &mut Object) -> Result<Vec<SectionAtoms>
     }
 
     let is_loaded = |it: &&Section| has(it.sh_flags(file.endian), elf::SHF_ALLOC);
-    object.atoms.reserve(file.sections.iter().filter(is_loaded).count());
+    // With room for some literals, since to grow is to copy.
+    object.atoms.reserve(file.sections.iter().filter(is_loaded).count() * 5 / 4);
     let mut all = Vec::with_capacity(groups.len());
     for (index, section) in file.sections.enumerate() {
-        let name = String::from_utf8_lossy(file.sections.section_name(file.endian, section)?);
+        if !is_loaded(&section) {
+            all.push(SectionAtoms::default());
+            continue;
+        }
+        let name = file.names.sections[index.0].to_str_lossy();
         let Some(kind) = kind_of(section, &name, file.endian)? else {
             all.push(SectionAtoms::default());
             continue;
@@ -91,16 +97,10 @@ pub(super) fn read(file: &File, object: &mut Object) -> Result<Vec<SectionAtoms>
 /// For each section, its COMDAT group.
 fn read_groups(file: &File, object: &mut Object) -> Result<Vec<Option<u32>>> {
     let mut groups = vec![None; file.sections.len()];
-    for section in file.sections.iter() {
+    let lists = file.sections.iter().filter(|it| it.sh_type(file.endian) == elf::SHT_GROUP);
+    for (section, signature) in lists.zip(&file.names.groups) {
         let Some((elf::GRP_COMDAT, members)) = section.group(file.endian, file.bytes)? else {
             continue;
-        };
-        let symbol = file.symbols.symbol(SymbolIndex(section.sh_info(file.endian) as usize))?;
-        let signature = if symbol.st_type() == elf::STT_SECTION {
-            let named = SectionIndex(symbol.st_shndx(file.endian).0.into());
-            file.sections.section_name(file.endian, file.sections.section(named)?)?
-        } else {
-            file.symbols.symbol_name(file.endian, symbol)?
         };
         for member in members {
             let Some(group) = groups.get_mut(member.get(file.endian) as usize) else {
@@ -116,7 +116,7 @@ fn read_groups(file: &File, object: &mut Object) -> Result<Vec<Option<u32>>> {
 fn kind_of(section: &Section, name: &str, endian: Endianness) -> Result<Option<AtomKind>> {
     let (kind, flags) = (section.sh_type(endian), section.sh_flags(endian));
     let is_unwinding = name == ".eh_frame" || name.starts_with(".ARM.ex");
-    if !has(flags, elf::SHF_ALLOC) || kind == elf::SHT_NOTE || is_unwinding {
+    if kind == elf::SHT_NOTE || is_unwinding {
         return Ok(None);
     }
     if has(flags, elf::SHF_TLS) {
@@ -125,17 +125,17 @@ fn kind_of(section: &Section, name: &str, endian: Endianness) -> Result<Option<A
     if kind == elf::SHT_NOBITS {
         return Ok(Some(AtomKind::Zero));
     }
-    let number = name.rsplit('.').next().and_then(|it| it.parse::<u16>().ok());
+    let number = || name.rsplit('.').next().and_then(|it| it.parse::<u16>().ok());
     // The old .ctors and .dtors count priority backwards.
-    let is_old = |stem| name == stem || (name.starts_with(stem) && number.is_some());
-    let priority = number.map_or(DEFAULT_PRIORITY, u32::from);
-    let old_priority = number.map_or(DEFAULT_PRIORITY, |it| u32::from(u16::MAX - it));
+    let is_old = |stem| name == stem || (name.starts_with(stem) && number().is_some());
+    let priority = || number().map_or(DEFAULT_PRIORITY, u32::from);
+    let old_priority = || number().map_or(DEFAULT_PRIORITY, |it| u32::from(u16::MAX - it));
     Ok(Some(match kind {
-        elf::SHT_INIT_ARRAY => AtomKind::Constructors { priority },
+        elf::SHT_INIT_ARRAY => AtomKind::Constructors { priority: priority() },
         elf::SHT_PREINIT_ARRAY => AtomKind::Constructors { priority: 0 },
-        elf::SHT_FINI_ARRAY => AtomKind::Destructors { priority },
-        _ if is_old(".ctors") => AtomKind::Constructors { priority: old_priority },
-        _ if is_old(".dtors") => AtomKind::Destructors { priority: old_priority },
+        elf::SHT_FINI_ARRAY => AtomKind::Destructors { priority: priority() },
+        _ if is_old(".ctors") => AtomKind::Constructors { priority: old_priority() },
+        _ if is_old(".dtors") => AtomKind::Destructors { priority: old_priority() },
         _ if has(flags, elf::SHF_EXECINSTR) => AtomKind::Code,
         _ if has(flags, elf::SHF_WRITE) && !name.starts_with(".data.rel.ro") => AtomKind::Data,
         _ => AtomKind::Constant,

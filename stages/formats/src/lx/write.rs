@@ -137,6 +137,7 @@ impl<'a> Output<'a> {
         place: impl Fn(usize, usize) -> usize,
     ) {
         let (start, shift) = (self.out.position(), executable.page_shift);
+        self.out.bytes.reserve(executable.pages.iter().map(|it| it.stored.len() + 512).sum());
         for (index, page) in executable.pages.iter().enumerate() {
             if !page.stored.is_empty() {
                 let position = place(index, self.out.bytes.len().next_multiple_of(1 << shift));

@@ -3,7 +3,7 @@
 //! A backward branch alone is no sign of a loop, since compilers move rare code to the end of a
 //! function and jump back from it. Loops are therefore found as cycles of blocks.
 
-use super::damped;
+use super::spread::damped;
 
 /// How often a loop is taken to turn. Loops nested more deeply than the table add nothing.
 const TURNS: [f32; 3] = [1.0, 4.0, 16.0];

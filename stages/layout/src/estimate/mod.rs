@@ -8,28 +8,18 @@ mod arm;
 mod flow;
 mod i386;
 mod m68k;
+mod sketch;
+mod spread;
 #[cfg(test)]
 mod tests;
-
-use std::cell::Cell;
 
 use rayon::prelude::*;
 
 use self::flow::{Control, Flow, postorder};
+pub use self::sketch::Sketch;
+use self::spread::{ADDRESS, CountedUse, Use, weigh};
 use crate::Lists;
 
-/// How often a function is taken to be entered by ways that no call shows.
-const UNSEEN_CALLS: f32 = 0.25;
-const UNSEEN_CALLS_OF_A_ROOT: f32 = 1.0;
-const UNSEEN_CALLS_BY_POINTER: f32 = 2.0;
-/// How many times a recursive function runs for each call from outside.
-const RECURSIONS: f32 = 4.0;
-/// What taking an address is worth, in calls.
-const ADDRESS: f32 = 0.05;
-/// The weight of one call.
-const SCALE: f32 = 1024.0;
-/// Keeps any sum of weights far from overflow.
-const HEAVIEST: f32 = 1e7;
 /// A larger table says too little about any one of its functions.
 const LARGEST_TABLE: usize = 256;
 /// A function is found never to return only after its callees are. Cycles need another round.
@@ -74,7 +64,7 @@ pub fn weights(pieces: &[Piece]) -> Weights {
         pieces.iter().map(|it| it.sites.iter().filter(known).copied()).collect();
     let targets = |piece: usize| sites[piece].iter().map(|it| it.target);
     let stops = never_returning(&flows, &postorder(pieces.len(), 0..pieces.len(), targets));
-    let uses: Vec<Vec<Use>> = pieces
+    let uses: Vec<Vec<CountedUse>> = pieces
         .par_iter()
         .zip(&flows)
         .map(|(piece, flow)| uses(pieces, piece, flow, &stops))
@@ -84,38 +74,7 @@ pub fn weights(pieces: &[Piece]) -> Weights {
         let addresses = sites.iter().filter(|it| !it.is_call && it.target != user);
         addresses.for_each(|it| is_pointed_at[it.target] = true);
     }
-    weigh(&uses.into_iter().collect(), &is_pointed_at)
-}
-
-/// As [`weights`], ten times as fast: it reads no code, and takes each call to be made once. Each
-/// piece is whether it is code, and its sites, whose targets are all among the pieces.
-pub fn rough_weights(
-    pieces: impl ExactSizeIterator<Item = (bool, impl Iterator<Item = Site>)>,
-) -> Weights {
-    let mut is_pointed_at = vec![false; pieces.len()];
-    let marks = Cell::from_mut(&mut is_pointed_at[..]).as_slice_of_cells();
-    let uses = pieces.enumerate().map(|(user, (is_code, sites))| {
-        sites.filter_map(move |Site { target, is_call, .. }| {
-            if !is_call && target != user {
-                marks[target].set(true);
-            }
-            is_code.then_some(Use::new(target, if is_call { 1.0 } else { ADDRESS }, is_call))
-        })
-    });
-    weigh(&uses.collect(), &is_pointed_at)
-}
-
-fn weigh(uses: &Lists<Use>, is_pointed_at: &[bool]) -> Weights {
-    let weights = uses.iter().zip(counts(uses, is_pointed_at)).map(|(uses, count)| {
-        let weight = move |it: &Use| (SCALE * count * it.times.sqrt()).clamp(1.0, HEAVIEST) as u32;
-        uses.iter().map(move |it| (it.target, weight(it)))
-    });
-    weights.collect()
-}
-
-/// The power 3/4. Unlike `powf`, square roots give the same bits on every host.
-fn damped(count: f32) -> f32 {
-    (count * count.sqrt()).sqrt()
+    weigh(&uses.into_iter().collect::<Lists<CountedUse>>(), &is_pointed_at)
 }
 
 fn flow_of(piece: &Piece) -> Flow {
@@ -140,24 +99,7 @@ fn never_returning(flows: &[Flow], callees_first: &[usize]) -> Vec<bool> {
     stops
 }
 
-struct Use {
-    target: u32,
-    /// For each call of the user.
-    times: f32,
-    is_call: bool,
-}
-
-impl Use {
-    fn new(target: usize, times: f32, is_call: bool) -> Self {
-        Self { target: target.try_into().unwrap_or(u32::MAX), times, is_call }
-    }
-
-    fn target(&self) -> usize {
-        self.target as usize
-    }
-}
-
-fn uses(pieces: &[Piece], piece: &Piece, flow: &Flow, stops: &[bool]) -> Vec<Use> {
+fn uses(pieces: &[Piece], piece: &Piece, flow: &Flow, stops: &[bool]) -> Vec<CountedUse> {
     if piece.contents == Contents::Data || piece.sites.is_empty() {
         return Vec::new();
     }
@@ -166,7 +108,7 @@ fn uses(pieces: &[Piece], piece: &Piece, flow: &Flow, stops: &[bool]) -> Vec<Use
     for (block, &times) in flow.blocks.iter().zip(&frequencies) {
         match block.control {
             Control::Call(Some(target)) | Control::Leave(Some(target)) => {
-                uses.push(Use::new(target, times, true));
+                uses.push(CountedUse::new(target, times, true));
             }
             Control::Call(None) | Control::Dispatch => blind_calls += times,
             _ => {}
@@ -178,7 +120,11 @@ fn uses(pieces: &[Piece], piece: &Piece, flow: &Flow, stops: &[bool]) -> Vec<Use
     for &Site { offset, target, is_call } in &piece.sites {
         if called.binary_search(&target).is_err() {
             let times = frequencies[flow.blocks.partition_point(|it| it.start <= offset) - 1];
-            uses.push(Use::new(target, if is_call { times } else { times * ADDRESS }, is_call));
+            uses.push(CountedUse::new(
+                target,
+                if is_call { times } else { times * ADDRESS },
+                is_call,
+            ));
             tables.extend(
                 pieces.get(target).filter(|it| it.contents == Contents::Data).map(|_| target),
             );
@@ -192,39 +138,8 @@ fn uses(pieces: &[Piece], piece: &Piece, flow: &Flow, stops: &[bool]) -> Vec<Use
         let rows = rows.iter().take_while(|_| rows.len() <= LARGEST_TABLE).map(|it| it.target);
         let functions =
             rows.filter(|&it| pieces.get(it).is_some_and(|it| it.contents != Contents::Data));
-        uses.extend(functions.map(|target| Use::new(target, times, false)));
+        uses.extend(functions.map(|target| CountedUse::new(target, times, false)));
     }
     uses.retain(|it| it.target() < pieces.len());
     uses
-}
-
-/// What each function passes on to its calls.
-fn counts(uses: &Lists<Use>, is_pointed_at: &[bool]) -> Vec<f32> {
-    let all = 0..uses.count();
-    let calls = |caller: usize| uses[caller].iter().filter(|it| it.is_call);
-    let mut is_called = vec![false; all.len()];
-    uses.items().iter().filter(|it| it.is_call).for_each(|it| is_called[it.target()] = true);
-    let unseen = |piece: usize| match (is_pointed_at[piece], is_called[piece]) {
-        (true, _) => UNSEEN_CALLS_BY_POINTER,
-        (false, true) => UNSEEN_CALLS,
-        (false, false) => UNSEEN_CALLS_OF_A_ROOT,
-    };
-    let mut counts: Vec<f32> = all.clone().map(unseen).collect();
-
-    let roots = all.clone().filter(|&it| !is_called[it]).chain(all.clone());
-    let order = postorder(all.len(), roots, |it| calls(it).map(Use::target));
-    let mut ranks = vec![0u32; all.len()];
-    (0..).zip(&order).for_each(|(rank, &piece)| ranks[piece] = rank);
-    let mut recurs = vec![false; all.len()];
-    for caller in all {
-        calls(caller).for_each(|it| recurs[it.target()] |= ranks[it.target()] >= ranks[caller]);
-    }
-    for &caller in order.iter().rev() {
-        let count = damped(counts[caller] * if recurs[caller] { RECURSIONS } else { 1.0 });
-        counts[caller] = count;
-        for call in calls(caller).filter(|it| ranks[it.target()] < ranks[caller]) {
-            counts[call.target()] += count * call.times;
-        }
-    }
-    counts
 }

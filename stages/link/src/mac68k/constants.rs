@@ -57,7 +57,7 @@ pub(super) fn bundles(
 fn candidates(program: &Program) -> Vec<(PieceId, Vec<PieceId>)> {
     let mut users = vec![Vec::new(); program.pieces.len()];
     for user in program.ids() {
-        for id in program[user].references.iter().filter_map(|it| it.target.piece()) {
+        for id in program.references(user).iter().filter_map(|it| it.target.piece()) {
             users[id.index()].push(user);
         }
     }
@@ -65,7 +65,7 @@ fn candidates(program: &Program) -> Vec<(PieceId, Vec<PieceId>)> {
     candidates.retain(|(id, users)| {
         let piece = &program[*id];
         piece.kind == PieceKind::Constant
-            && piece.references.is_empty()
+            && program.references(*id).is_empty()
             && !users.is_empty()
             && users.iter().all(|&it| program[it].kind == PieceKind::Code)
     });

@@ -142,7 +142,7 @@ fn add_islands(layout: &Layout, segment: u32, start: u32, stretches: &mut [Stret
                 let distant = layout.entries.within(id).filter(|&it| is_out_of_reach(it, 0));
                 wanted.extend(distant.map(|it| (0, it)));
             }
-            for reference in &program[id].references {
+            for reference in program.references(id) {
                 let site = offsets[&id] + reference.offset;
                 if reference.kind == RelocationKind::M68kRelative16
                     && let Some(routine) = layout.homes.near_call(program, id, reference)

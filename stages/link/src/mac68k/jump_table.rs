@@ -73,7 +73,7 @@ impl Entries {
         // Whether its address is taken, and how many references it has.
         let mut uses = BTreeMap::from([((program.entry, 0), (true, u32::MAX))]);
         for from in program.ids() {
-            for reference in &program[from].references {
+            for reference in program.references(from) {
                 let Some((id, offset)) = routine_of(program, reference) else { continue };
                 if homes.near_call(program, from, reference).is_some() {
                     continue;
@@ -126,7 +126,7 @@ impl Entries {
     pub(super) fn too_many(&self, program: &Program, room: u32) -> Diagnostic {
         let mut by_file = BTreeMap::new();
         for &(id, _) in &self.all {
-            *by_file.entry(program[id].file).or_insert(0) += 1;
+            *by_file.entry(program[id].file()).or_insert(0) += 1;
         }
         let count = grouped((self.all.len() + self.anchored.len()) as u64);
         let (above, below) = (grouped(MOST_NEAR_ENTRIES), grouped(room / ENTRY_SIZE));
@@ -213,7 +213,7 @@ fn landing(layout: &Layout, routine: Routine) -> Result<Place, Diagnostic> {
         return Err(Diagnostic::error(format!(
             "segment `{name}` has more entry points than its first 32 KB can hold"
         ))
-        .note(format!("`{}` in {} is one that does not fit", piece.name(), piece.file))
+        .note(format!("`{}` in {} is one that does not fit", piece.name(), piece.file()))
         .setting("segmentation")
         .help("divide the segment, or write `model \"far\"`"));
     };

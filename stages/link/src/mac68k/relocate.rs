@@ -7,12 +7,11 @@ use segue_model::options::CodeModel;
 
 use super::Layout;
 use super::jump_table::{JumpTable, routine_of};
+use crate::m68k_modes::{MODE_FROM_A5, MODE_FROM_PC};
 use crate::program::{Piece, PieceId, PieceKind, Reference, Target};
 
 /// The low six bits of an opcode.
 const MODE_MASK: u16 = 0x3F;
-const MODE_FROM_PC: u16 = 0x3A;
-const MODE_FROM_A5: u16 = 0x2D;
 const MODE_ABSOLUTE_SHORT: u16 = 0x38;
 const BTST: u16 = 0x0800;
 const BRA: u16 = 0x6000;
@@ -35,7 +34,7 @@ pub(super) fn all(layout: &mut Layout, table: &JumpTable) -> Result<(), Diagnost
     let program = layout.program;
     for id in program.ids() {
         let piece = &program[id];
-        for reference in &piece.references {
+        for reference in program.references(id) {
             let site = layout.placement.place_of(id, reference.offset as i32);
             let address = address(layout, table, id, reference)?;
             match reference.kind {
@@ -137,7 +136,7 @@ fn relative(
     };
     layout.placement.write(site, &value.to_be_bytes());
     if mode != MODE_FROM_PC {
-        let before = &piece.bytes[..reference.offset as usize];
+        let before = &piece.bytes()[..reference.offset as usize];
         let Some((distance, opcode)) = with_mode(before, mode) else {
             let cause = "this instruction cannot reach outside its segment";
             return Err(piece.bad_reference(reference, cause).help(HOW_TO_BE_NEAR));

@@ -4,6 +4,7 @@ use segue_model::module::{Place, SegmentKind};
 use segue_model::object::RelocationKind;
 
 use super::entrances::Entrances;
+use crate::m68k_modes::{MODE_FROM_A5, MODE_FROM_PC};
 use crate::placement::Placement;
 use crate::program::{PieceId, Program, Reference, Target};
 
@@ -24,8 +25,6 @@ const COMPARE: u16 = 0x0CAD;
 
 const LEA: u16 = 0x41C0;
 const PEA: u16 = 0x4840;
-const MODE_FROM_PC: u16 = 0x3A;
-const MODE_FROM_A5: u16 = 0x2D;
 
 /// The code, from the opcode on, that makes the reference with no slot.
 pub(super) fn form(
@@ -41,7 +40,7 @@ pub(super) fn form(
     }
     let word = |distance: i32| {
         let at = reference.offset.checked_add_signed(distance)? as usize;
-        program[from].bytes.get(at..)?.first_chunk().map(|it| u16::from_be_bytes(*it))
+        program[from].bytes().get(at..)?.first_chunk().map(|it| u16::from_be_bytes(*it))
     };
     let (opcode, second) = match word(-2).filter(|_| word(-6) != Some(COMPARE))? {
         load if load & !REGISTER == LOAD => (LEA | load & REGISTER, None),

@@ -17,18 +17,18 @@ impl Entrances {
         let mut found = HashSet::new();
         let mut add = |id: PieceId, offset: i32| {
             let field = offset.wrapping_sub(2) as u32;
-            if program[id].references.binary_search_by_key(&field, |it| it.offset).is_ok() {
+            if program.references(id).binary_search_by_key(&field, |it| it.offset).is_ok() {
                 found.insert((id, offset));
             }
         };
         for id in program.ids() {
-            for reference in &program[id].references {
+            for reference in program.references(id) {
                 if let Target::Piece { id, offset, .. } = reference.target {
                     add(id, offset);
                 }
             }
             if program[id].kind == PieceKind::Code {
-                each_branch_target(&program[id].bytes, |offset| add(id, offset));
+                each_branch_target(program[id].bytes(), |offset| add(id, offset));
             }
         }
         Self(found)

@@ -28,7 +28,7 @@ use crate::program::{Piece, PieceId, PieceKind, Program, Reference, Target};
 
 /// The module holds the code resources in order, then the globals.
 pub(crate) fn link(program: &Program, options: &LinkOptions) -> Result<Linked, Diagnostic> {
-    let variables = program.ids().filter(|&id| !belongs_in_storage(&program[id])).collect();
+    let variables = program.ids().filter(|&id| !belongs_in_storage(program, id)).collect();
     let mut placement = Placement::new(program);
     let (bundles, limits) = divisible(program);
     for (number, group) in (1..).zip(partition(program, bundles, &options.segmentation, limits)?) {
@@ -48,7 +48,7 @@ pub(crate) fn link(program: &Program, options: &LinkOptions) -> Result<Linked, D
         write_pointer(&mut placement, slot, target);
     }
     for id in program.ids() {
-        for reference in &program[id].references {
+        for reference in program.references(id) {
             relocate(program, id, reference, &slots, &entrances, &mut placement)?;
         }
     }
@@ -60,19 +60,19 @@ pub(crate) fn link(program: &Program, options: &LinkOptions) -> Result<Linked, D
 
 /// What is divided among the code resources.
 pub(crate) fn divisible(program: &Program) -> (Vec<Bundle>, Limits) {
-    let stored = program.ids().filter(|&id| belongs_in_storage(&program[id]));
+    let stored = program.ids().filter(|&id| belongs_in_storage(program, id));
     let limits = Limits { header: 0, usual: RESOURCE_LIMIT, most: RESOURCE_LIMIT, spare: 0 };
     (stored.map(|id| vec![id]).collect(), limits)
 }
 
-fn belongs_in_storage(piece: &Piece) -> bool {
-    piece.kind == PieceKind::Code
-        || piece.kind == PieceKind::Constant && piece.references.is_empty()
+fn belongs_in_storage(program: &Program, id: PieceId) -> bool {
+    let kind = program[id].kind;
+    kind == PieceKind::Code || kind == PieceKind::Constant && program.references(id).is_empty()
 }
 
 /// A named array of bytes may be a bitmap or a font, which the OS reads by words.
 fn alignment(piece: &Piece) -> u32 {
-    if piece.kind == PieceKind::Code || piece.size > 1 && !piece.labels.is_empty() {
+    if piece.kind == PieceKind::Code || piece.size > 1 && piece.symbol().is_some() {
         M68K_ALIGNMENT
     } else {
         piece.alignment.min(M68K_ALIGNMENT)

@@ -28,11 +28,11 @@ impl Slots {
     ) -> Result<Self, Diagnostic> {
         let mut first_users = BTreeMap::new();
         for id in program.ids() {
-            for reference in &program[id].references {
+            for reference in program.references(id) {
                 if reference.kind == RelocationKind::M68kSlot16
                     && direct::form(program, placement, entrances, id, reference).is_none()
                 {
-                    first_users.entry(reference.target).or_insert(program[id].file);
+                    first_users.entry(reference.target).or_insert(program[id].file());
                 }
             }
         }

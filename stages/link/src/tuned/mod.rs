@@ -72,10 +72,10 @@ impl<'a> Index<'a> {
         let mut names = FxHashMap::<_, FxHashMap<_, _>>::default();
         for (id, piece) in program.ids().zip(&program.pieces) {
             // The map names a piece that has no symbol by its section.
-            let section = piece.labels.is_empty().then_some(piece.section);
-            for symbol in piece.labels.iter().map(|it| it.1).chain(section) {
+            let section = piece.symbol().is_none().then_some(piece.section());
+            for symbol in piece.labels().map(|it| it.1).chain(section) {
                 for name in [Cow::Borrowed(symbol), demangle(symbol)] {
-                    names.entry(name).or_default().entry(piece.file).or_insert(id);
+                    names.entry(name).or_default().entry(piece.file()).or_insert(id);
                 }
             }
         }

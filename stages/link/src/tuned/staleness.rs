@@ -38,10 +38,10 @@ pub(crate) fn review(
     let mut shares = FxHashMap::<usize, FxHashMap<usize, u64>>::default();
     for (piece, slot) in program.pieces.iter().zip(&wishes.slots) {
         let is_fixed = has_segments && piece.segment.is_some();
-        if piece.kind != PieceKind::Code || piece.labels.is_empty() || is_fixed {
+        if piece.kind != PieceKind::Code || piece.symbol().is_none() || is_fixed {
             continue;
         }
-        let Some(&home) = homes.get(&(&*piece.name(), piece.file)) else { continue };
+        let Some(&home) = homes.get(&(&*piece.name(), piece.file())) else { continue };
         let size = u64::from(piece.size);
         total += size;
         match slot {

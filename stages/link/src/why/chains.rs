@@ -30,7 +30,7 @@ impl<'p> Chains<'p> {
             pending.push_back(id);
         }
         while let Some(user) = pending.pop_front() {
-            for id in program[user].references.iter().filter_map(|it| it.target.piece()) {
+            for id in program.references(user).iter().filter_map(|it| it.target.piece()) {
                 if links[id.index()].is_none() {
                     links[id.index()] = Some(Link::User(user));
                     pending.push_back(id);

@@ -94,14 +94,14 @@ impl<'p> Reasons<'p> {
 
     fn node(&self, id: PieceId) -> Option<usize> {
         let piece = &self.program[id];
-        self.nodes.get(&(piece.name().into(), piece.file.into())).copied()
+        self.nodes.get(&(piece.name().into(), piece.file().into())).copied()
     }
 
     /// Of the symbol at this offset in a piece.
     pub(super) fn place(&self, id: PieceId, offset: u32) -> Option<Place> {
         let piece = &self.program[id];
-        let name = demangle(piece.labels.iter().rfind(|it| it.0 <= offset)?.1);
-        let (segment, symbol) = *self.places.get(&(&*name, piece.file))?;
+        let name = demangle(piece.labels().rfind(|it| it.0 <= offset)?.1);
+        let (segment, symbol) = *self.places.get(&(&*name, piece.file()))?;
         let (offset, size) = (symbol.offset, symbol.size);
         Some(Place { segment: segment.name.clone(), number: segment.number, offset, size })
     }
@@ -110,7 +110,8 @@ impl<'p> Reasons<'p> {
     pub(super) fn of(&self, id: PieceId, given: Option<Reason>) -> Reason {
         let (piece, strategy) = (&self.program[id], self.options.segmentation.strategy);
         let is_code = piece.kind == PieceKind::Code;
-        let mut names = piece.labels.iter().map(|it| it.1).chain(piece.folded.iter().copied());
+        let mut names =
+            piece.labels().map(|it| it.1).chain(self.program.folded(id).iter().copied());
         if names.any(|it| !self.order.matches_symbol(it).is_empty()) {
             return Reason::Order;
         }
@@ -124,7 +125,7 @@ impl<'p> Reasons<'p> {
             return if is_code { Reason::Section } else { Reason::Data };
         };
         let node = &self.graph.nodes[index];
-        let is_alone = node.symbols.len() <= piece.labels.len();
+        let is_alone = node.symbols.len() <= piece.labels().count();
         let wishes = self.program.wishes.as_ref();
         if !is_alone && (!is_code || node.segment.is_some()) {
             let others = node.symbols.iter().filter(|it| it.name != piece.name());

@@ -25,11 +25,11 @@ pub(super) fn thunk(cpu: ArmCpu) -> Vec<u8> {
 }
 
 pub(super) fn check_cpu(program: &Program, cpu: ArmCpu) -> Result<(), Diagnostic> {
-    match program.pieces.iter().find(|it| !it.thumb_labels.is_empty()) {
+    match program.pieces.iter().find(|it| !it.thumb_labels().is_empty()) {
         Some(piece) if cpu == ArmCpu::Armv4 => Err(Diagnostic::error(format!(
             "`{}` in {} is Thumb code, which `cpu \"armv4\"` cannot run",
             piece.name(),
-            piece.file
+            piece.file()
         ))
         .help("compile it as ARM code, or use `preset \"windows-mobile-5\"` or a later one")),
         _ => Ok(()),

@@ -88,7 +88,7 @@ impl Linker<'_> {
                     end += 12 * program.imports.len() as u64;
                 }
                 for id in part.members() {
-                    let veneers = LARGEST_VENEER * program[id].references.len() as u64;
+                    let veneers = LARGEST_VENEER * program.references(id).len() as u64;
                     let start = end;
                     end += u64::from(room_for(program, id, 1)) + veneers;
                     self.veneers.spans[id.index()] = start..end;
@@ -116,7 +116,7 @@ impl Linker<'_> {
         for &id in code {
             self.placement.place(text, id, program[id].alignment);
             for reference in
-                program[id].references.iter().filter(|_| program[id].kind == PieceKind::Code)
+                program.references(id).iter().filter(|_| program[id].kind == PieceKind::Code)
             {
                 let Some(route) = Route::of(reference) else { continue };
                 let is_direct = match route.target {
@@ -166,7 +166,7 @@ impl Linker<'_> {
         for (place, route, caller) in self.veneers.all.clone() {
             let at = self.placement.address_of(place);
             let words = route.veneer(at, self.address_of(route.target)).ok_or_else(|| {
-                let (name, file) = (self.program[caller].name(), self.program[caller].file);
+                let (name, file) = (self.program[caller].name(), self.program[caller].file());
                 Diagnostic::error(format!("`{name}` in {file} calls no instruction of ARM code"))
                     .help("in assembly, mark a Thumb function with `.type NAME, %function`")
             })?;
@@ -197,7 +197,7 @@ impl Linker<'_> {
             thumb_call(at, target & !1)
         } else {
             // A `BLX` that a compiler chose becomes a `BL`.
-            let top = u32::from(piece.bytes[reference.offset as usize + 3]) << 24;
+            let top = u32::from(piece.bytes()[reference.offset as usize + 3]) << 24;
             arm_branch(if top >> 28 == 15 { BL } else { top }, at, target)
         };
         instruction.ok_or_else(|| {

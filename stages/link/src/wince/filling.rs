@@ -52,7 +52,7 @@ impl Linker<'_> {
             {
                 continue;
             }
-            for reference in section.members().flat_map(|id| &self.program[id].references) {
+            for reference in section.members().flat_map(|id| self.program.references(id)) {
                 if let Target::Import { index, .. } = reference.target {
                     homes[index as usize] = home;
                 }

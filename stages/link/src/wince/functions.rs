@@ -34,12 +34,12 @@ pub(super) struct FunctionTable {
 
 /// Each function's offset and entry.
 fn functions_of<'a>(piece: &'a Piece) -> impl Iterator<Item = (u32, Function)> + 'a {
-    let ends = piece.labels.iter().skip(1).map(|it| it.0).chain([piece.size]);
-    piece.labels.iter().zip(ends).filter_map(|(&(start, _), end)| {
-        let is_thumb = piece.thumb_labels.binary_search(&start).is_ok();
+    let ends = piece.labels().skip(1).map(|it| it.0).chain([piece.size]);
+    piece.labels().zip(ends).filter_map(|((start, _), end)| {
+        let is_thumb = piece.thumb_labels().binary_search(&start).is_ok();
         let (width, frame) =
             if is_thumb { (2, &THUMB_PROLOGUE[..]) } else { (4, &ARM_PROLOGUE[..]) };
-        let instructions = piece.bytes.get(start as usize..end as usize)?.chunks_exact(width);
+        let instructions = piece.bytes().get(start as usize..end as usize)?.chunks_exact(width);
         let length = instructions.len() as u32;
         let prologue = instructions
             .map(|bytes| bytes.iter().rev().fold(0, |word, &byte| word << 8 | u32::from(byte)))
@@ -58,10 +58,10 @@ impl Linker<'_> {
         for id in self.program.of_kind(PieceKind::Code) {
             let place = |offset: u32| self.placement.place_of(id, offset as i32);
             let piece = &self.program[id];
-            if piece.functions.is_empty() {
+            if piece.functions().is_empty() {
                 entries.extend(functions_of(piece).map(|it| (place(it.0), it.1)));
             }
-            for given in piece.functions {
+            for given in piece.functions() {
                 let entry = Function::from_bytes((u64::from(given.shape) << 32).to_le_bytes());
                 entries.push((place(given.offset), entry));
             }

@@ -9,7 +9,7 @@ use segue_model::options::LinkOptions;
 
 use crate::Input;
 use crate::limits::MOST_ERRORS;
-use crate::program::{Piece, PieceKind, Program, Target};
+use crate::program::{Piece, PieceId, PieceKind, Program, Target};
 
 pub(crate) fn warnings(
     program: &Program,
@@ -19,7 +19,8 @@ pub(crate) fn warnings(
     let coff: FxHashSet<&str> =
         inputs.iter().filter(|it| it.object.is_coff).map(|it| it.name.as_str()).collect();
     let (theirs, ours): (Vec<_>, Vec<_>) =
-        program.pieces.iter().partition(|it| coff.contains(it.file));
+        program.ids().partition(|&id| coff.contains(program[id].file()));
+    let theirs: Vec<_> = theirs.into_iter().map(|id| &program[id]).collect();
     let mut warnings = imported_variables(program, &ours, options);
     warnings.extend(plain_arm_among_thumb(program, &theirs));
     warnings.extend(threads_without_locks(program));
@@ -29,7 +30,7 @@ pub(crate) fn warnings(
 fn threads_without_locks(program: &Program) -> Option<Diagnostic> {
     program.imports.iter().find(|it| it.symbol == "CreateThread")?;
     let is_linked =
-        |file| program.pieces.iter().any(|it| it.file.strip_prefix("@runtime/") == Some(file));
+        |file| program.pieces.iter().any(|it| it.file().strip_prefix("@runtime/") == Some(file));
     let unlocked =
         [("portable/heap.c", "`malloc` and `new`"), ("portable/descriptors.c", "streams")];
     let parts: Vec<_> = unlocked.iter().filter(|it| is_linked(it.0)).map(|it| it.1).collect();
@@ -42,16 +43,16 @@ fn threads_without_locks(program: &Program) -> Option<Diagnostic> {
 /// An `import` does not say what kind of thing it names, and its plain name stands for a thunk.
 fn imported_variables(
     program: &Program,
-    pieces: &[&Piece],
+    pieces: &[PieceId],
     options: &LinkOptions,
 ) -> Vec<Diagnostic> {
     let (mut called, mut addressed) = (FxHashSet::default(), BTreeMap::new());
-    for piece in pieces {
-        for reference in &piece.references {
+    for &id in pieces {
+        for reference in program.references(id) {
             let Target::Import { index, .. } = reference.target else { continue };
             match reference.usage {
                 Usage::Call => _ = called.insert(index),
-                Usage::Address => _ = addressed.entry(index).or_insert(piece.file),
+                Usage::Address => _ = addressed.entry(index).or_insert(program[id].file()),
             }
         }
     }
@@ -78,14 +79,14 @@ fn imported_variables(
 }
 
 fn plain_arm_among_thumb(program: &Program, pieces: &[&Piece]) -> Option<Diagnostic> {
-    let thumb = program.pieces.iter().find(|it| !it.thumb_labels.is_empty())?;
+    let thumb = program.pieces.iter().find(|it| !it.thumb_labels().is_empty())?;
     let plain = pieces.iter().find(|it| is_plain_arm(it))?;
     let message = format!(
         "`{}` in {} jumps without `BX`, and `{}` in {} is Thumb code",
         plain.name(),
-        plain.file,
+        plain.file(),
         thumb.name(),
-        thumb.file
+        thumb.file()
     );
     let cause = "such code crashes if it returns to Thumb code, or calls it through a pointer";
     let cure = "compile that object with /QRinterwork-return, or its callers and callbacks as ARM";
@@ -94,7 +95,7 @@ fn plain_arm_among_thumb(program: &Program, pieces: &[&Piece]) -> Option<Diagnos
 
 /// Constants lie among the instructions, so only the commonest encodings count.
 fn is_plain_arm(piece: &Piece) -> bool {
-    let words = || piece.bytes.as_chunks().0.iter().map(|&it| u32::from_le_bytes(it));
+    let words = || piece.bytes().as_chunks().0.iter().map(|&it| u32::from_le_bytes(it));
     // `mov pc, rN`, `ldr pc, [sp], #4`, and `ldm` of `pc` from `sp` or `r11`.
     let keeps_state = |word: u32| {
         word & !15 == 0xE1A0_F000
@@ -103,7 +104,7 @@ fn is_plain_arm(piece: &Piece) -> bool {
     };
     let is_bx = |word: u32| word & 0x0FFF_FFF0 == 0x012F_FF10;
     piece.kind == PieceKind::Code
-        && piece.thumb_labels.is_empty()
+        && piece.thumb_labels().is_empty()
         && words().any(keeps_state)
         && !words().any(is_bx)
 }

@@ -74,7 +74,7 @@ pub(crate) fn link(
     }
     linker.write_veneers()?;
     for id in everything {
-        for reference in &program[id].references {
+        for reference in program.references(id) {
             linker.relocate(id, reference)?;
         }
     }
@@ -104,7 +104,7 @@ fn check_alignments(program: &Program) -> Result<(), Diagnostic> {
         Some(piece) => Err(Diagnostic::error(format!(
             "`{}` in {} is aligned to {} bytes, and the limit of a section is {}",
             piece.name(),
-            piece.file,
+            piece.file(),
             grouped(piece.alignment),
             grouped(pe::PAGE_SIZE),
         ))

@@ -40,6 +40,16 @@ struct Stored {
     bytes: Vec<u8>,
 }
 
+enum Packed<'a> {
+    /// But for its last zeros.
+    AsItIs(&'a [u8]),
+    By {
+        job: Job,
+        stored: Stored,
+        is_new: bool,
+    },
+}
+
 /// Writes `executable` with its pages, of whatever kind, stored afresh. Once its fixups are
 /// applied, each page loads as it did. `layout` replaces the executable's page shift.
 pub fn write_packed(
@@ -64,27 +74,36 @@ pub(super) fn write_afresh(
         is_code[object.pages.clone()].fill(true);
     }
     let packed = executable.pages.par_iter().zip(&is_code).map(|(page, &is_code)| {
-        let mut bytes = Box::new(expand(page.kind, page.stored)?);
-        clear_fields(&mut bytes, &page.fixups, executable.flags);
         let compression = match compression {
             Compression::Exepack1 if is_code => Compression::None,
             other => other,
         };
+        let is_plain = page.kind == PageKind::Raw && page.stored.len() <= PAGE;
+        if compression == Compression::None && is_plain && page.fixups.is_empty() {
+            return Ok(Packed::AsItIs(&page.stored[..used_size(page.stored)]));
+        }
+        let mut bytes = Box::new(expand(page.kind, page.stored)?);
+        clear_fields(&mut bytes, &page.fixups, executable.flags);
         let job = Job { bytes, compression, goal: layout.goal };
         let known = cache.pages.get(&job);
         let stored = known.cloned().unwrap_or_else(|| job.run());
-        Ok((job, stored, known.is_none()))
+        Ok(Packed::By { job, stored, is_new: known.is_none() })
     });
     let packed: Vec<_> = packed.collect::<Result<_>>()?;
 
     let mut result = executable.clone();
     result.page_shift = layout.alignment.ilog2();
-    for (page, (_, stored, _)) in result.pages.iter_mut().zip(&packed) {
-        (page.kind, page.stored) = match stored.kind {
+    for (page, packed) in result.pages.iter_mut().zip(&packed) {
+        let (kind, bytes) = match packed {
+            Packed::AsItIs([]) => (PageKind::Zero, &[][..]),
+            Packed::AsItIs(bytes) => (PageKind::Raw, *bytes),
+            Packed::By { stored, .. } => (stored.kind, &stored.bytes[..]),
+        };
+        (page.kind, page.stored) = match kind {
             _ if page.kind == PageKind::Invalid => continue,
             // A loader need not look for fixups in a page that it does not read.
             PageKind::Zero if !page.fixups.is_empty() => (PageKind::Raw, &[0][..]),
-            kind => (kind, &stored.bytes[..]),
+            _ => (kind, bytes),
         };
     }
     result.pages.par_iter_mut().for_each(|page| fixup::sort(&mut page.fixups));
@@ -95,8 +114,13 @@ pub(super) fn write_afresh(
             (layout.sector_code && is_code[index]) || (layout.goal == Goal::Sectors && straddles);
         if moves { position.next_multiple_of(SECTOR) } else { position }
     });
-    cache.misses = packed.iter().filter(|(_, _, missed)| *missed).count();
-    cache.pages = packed.into_iter().map(|(job, stored, _)| (job, stored)).collect();
+    *cache = PageCache::default();
+    for packed in packed {
+        if let Packed::By { job, stored, is_new } = packed {
+            cache.misses += usize::from(is_new);
+            cache.pages.insert(job, stored);
+        }
+    }
     file
 }
 
@@ -120,13 +144,13 @@ fn clear_fields(bytes: &mut PageBytes, fixups: &[Fixup], flags: u32) {
 }
 
 /// The size without the last zeros.
-fn used_size(page: &PageBytes) -> usize {
+fn used_size(page: &[u8]) -> usize {
     page.iter().rposition(|&byte| byte != 0).map_or(0, |last| last + 1)
 }
 
 impl Job {
     fn run(&self) -> Stored {
-        let used = used_size(&self.bytes);
+        let used = used_size(&*self.bytes);
         if used == 0 {
             return Stored { kind: PageKind::Zero, bytes: Vec::new() };
         }

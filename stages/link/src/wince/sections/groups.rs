@@ -29,9 +29,9 @@ fn usual_name(section: &str) -> Option<&'static str> {
 }
 
 pub(crate) fn group_name<'a>(piece: &Piece<'a>) -> &'a str {
-    let is_nameless = piece.section.is_empty() || piece.section.starts_with('(');
+    let is_nameless = piece.section().is_empty() || piece.section().starts_with('(');
     match piece.kind {
-        _ if !is_nameless => usual_name(piece.section).unwrap_or(piece.section),
+        _ if !is_nameless => usual_name(piece.section()).unwrap_or(piece.section()),
         PieceKind::Code => ".text",
         PieceKind::Constant => ".rdata",
         PieceKind::Data => ".data",
@@ -98,10 +98,10 @@ fn put_in_order(
     }
     let matcher = SymbolPatterns::new(patterns.iter().map(String::as_str));
     let mut has_matched = vec![false; patterns.len()];
-    let ranks: Vec<usize> = (program.pieces.iter())
-        .map(|piece| {
-            let mut matches = matcher.matches(piece);
-            matches.extend(piece.folded.iter().flat_map(|it| matcher.matches_symbol(it)));
+    let ranks: Vec<usize> = (program.ids())
+        .map(|id| {
+            let mut matches = matcher.matches(&program[id]);
+            matches.extend(program.folded(id).iter().flat_map(|it| matcher.matches_symbol(it)));
             matches.iter().for_each(|&it| has_matched[it] = true);
             matches.into_iter().min().unwrap_or(usize::MAX)
         })

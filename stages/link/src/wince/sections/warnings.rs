@@ -24,7 +24,7 @@ pub(super) fn names_alike(program: &Program, groups: &Groups) -> Vec<Diagnostic>
         let quoted = quoted.join(" and ");
         Diagnostic::warning(format!("the sections {quoted} differ only in case, and stay apart"))
             .notes(names.iter().map(|(name, &id)| {
-                format!("`{name}` holds `{}` in {}", program[id].name(), program[id].file)
+                format!("`{name}` holds `{}` in {}", program[id].name(), program[id].file())
             }))
             .help("spell them alike, or give one another name")
     };
@@ -61,13 +61,13 @@ pub(super) fn calls_into_pageable(program: &Program, sections: &[Section]) -> Ve
     for section in sections.iter().filter(|it| !is_pageable(it)) {
         let mut calls = BTreeSet::new();
         for from in section.members().filter(|&id| program[id].kind == PieceKind::Code) {
-            for reference in &program[from].references {
+            for reference in program.references(from) {
                 let to = reference.target.piece().filter(|&id| program[id].kind == PieceKind::Code);
                 if let Some(to) = to
                     && let Some(home) = pageable[to.index()]
                 {
                     let offset = reference.offset;
-                    let label = program[from].labels.iter().rfind(|it| it.0 <= offset);
+                    let label = program[from].labels().rfind(|it| it.0 <= offset);
                     let is_call = reference.usage == Usage::Call;
                     calls.insert((from, label.map(|it| it.1), to, home, is_call));
                 }
@@ -77,7 +77,7 @@ pub(super) fn calls_into_pageable(program: &Program, sections: &[Section]) -> Ve
             .map(|&(from, label, to, home, is_call)| {
                 let caller = label.map_or(program[from].name(), segue_model::text::demangle);
                 let verb = if is_call { "calls" } else { "takes the address of" };
-                let (file, callee) = (program[from].file, program[to].name());
+                let (file, callee) = (program[from].file(), program[to].name());
                 format!("`{caller}` in {file} {verb} `{callee}` in `{home}`")
             })
             .collect();
