@@ -71,17 +71,17 @@ pub(super) fn restore(job: &Job, text: &[u8], diagnostics: &mut [Diagnostic]) {
     if diagnostics.is_empty() {
         return;
     }
-    let (mut names, mut starts) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
+    let (mut names, mut expanded) = (HashMap::new(), HashMap::<_, Vec<_>>::new());
     for (start, file, line) in Lines::of(text).0 {
         let name: &String = names.entry(file).or_insert_with(|| name(job, file));
-        starts.entry((name.clone(), line)).or_default().push(start);
+        let bytes = text[start..].split(|&it| it == b'\n').next();
+        expanded.entry((name.clone(), line)).or_default().extend(bytes);
     }
     let mut files = HashMap::new();
     let mut correct = |origin: &mut Origin| {
-        let starts = starts.get(&(origin.file.clone(), origin.line))?;
-        let lines = starts.iter().filter_map(|&it| text[it..].split(|&it| it == b'\n').next());
+        let lines = expanded.get(&(origin.file.clone(), origin.line))?;
         // A header that is read twice gives a line twice.
-        let line = lines.clone().find(|it| it.trim_ascii_end().len() >= origin.column as usize);
+        let line = lines.iter().find(|it| it.trim_ascii_end().len() >= origin.column as usize);
         let file = files.entry(origin.file.clone()).or_insert_with(|| written(job, &origin.file));
         let (start, end) = *file.1.get((origin.line as usize).checked_sub(1)?)?;
         let column = origin.column.checked_sub(1)? as usize;

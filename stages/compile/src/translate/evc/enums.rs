@@ -9,6 +9,7 @@ const AS_INT: &str = " __attribute__((__mode__(__SI__))) ";
 
 /// An enum that states a type or has GNU's attributes is not from eVC, and stays as it is.
 pub(super) fn make_signed(code: &Code, edits: &mut Vec<Edit>, faults: &mut Vec<Fault>) {
+    let longs = Vec::from_iter((0..code.tokens.len()).filter(|&it| has_64_bits(code.at(it))));
     for keyword in code.places_of("enum") {
         let mut body = keyword + 1;
         while code.at(body) == b"__declspec" {
@@ -20,7 +21,8 @@ pub(super) fn make_signed(code: &Code, edits: &mut Vec<Edit>, faults: &mut Vec<F
             continue;
         }
         edits.push((keyword + 1..keyword + 1, AS_INT));
-        if let Some(long) = (body..end).find(|&it| has_64_bits(code.at(it))) {
+        let long = longs.get(longs.partition_point(|&it| it < body));
+        if let Some(&long) = long.filter(|&&it| it < end) {
             let warning =
                 Diagnostic::warning("as in eVC, the values of this enum keep only 32 bits")
                     .help("write the value with 32 bits, or declare the enum `: long long`");
@@ -45,11 +47,11 @@ pub(super) fn make_signed(code: &Code, edits: &mut Vec<Edit>, faults: &mut Vec<F
 }
 
 fn has_64_bits(token: &[u8]) -> bool {
+    if !token.first().is_some_and(u8::is_ascii_digit) {
+        return token.eq_ignore_ascii_case(b"__int64");
+    }
     let word = String::from_utf8_lossy(token).to_ascii_lowercase();
     let digits = word.trim_end_matches(['u', 'l']);
     let value = digits.strip_prefix("0x").map_or(digits.parse(), |it| u64::from_str_radix(it, 16));
-    let is_long = word.contains("ll") || word.ends_with("i64");
-    word == "__int64"
-        || (is_long && word.starts_with(|it: char| it.is_ascii_digit()))
-        || value.is_ok_and(|it| it > u32::MAX.into())
+    word.contains("ll") || word.ends_with("i64") || value.is_ok_and(|it| it > u32::MAX.into())
 }

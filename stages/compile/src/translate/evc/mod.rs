@@ -2,6 +2,7 @@
 
 mod enums;
 mod loops;
+mod statements;
 
 use std::ops::Range;
 
@@ -45,17 +46,21 @@ pub(super) fn translate(job: &Job, text: &[u8], faults: &mut Vec<Fault>) -> Vec<
 }
 
 /// The tokens that the parser will see, less those of the C++ library, which keeps today's rules.
+#[derive(Default)]
 struct Code<'a> {
     tokens: Vec<Token<'a>>,
     /// For an opening bracket, the index of the closing one. For any other token, its own.
     ends: Vec<usize>,
     /// For each token, the index of the innermost open bracket.
     parents: Vec<Option<usize>>,
+    /// How often a token was read, as a measure of work.
+    #[cfg(test)]
+    reads: std::cell::Cell<usize>,
 }
 
 impl<'a> Code<'a> {
     fn of(text: &'a [u8]) -> Self {
-        let mut code = Self { tokens: Vec::new(), ends: Vec::new(), parents: Vec::new() };
+        let mut code = Self::default();
         let (mut open, mut is_system, mut library_depth) = (Vec::new(), false, 0);
         for token in tokens::of_preprocessed(text) {
             if token.kind == Kind::Directive && token.text.starts_with(b"# ") {
@@ -87,6 +92,8 @@ impl<'a> Code<'a> {
 
     /// Empty beyond either end.
     fn at(&self, index: usize) -> &'a [u8] {
+        #[cfg(test)]
+        self.reads.set(self.reads.get() + 1);
         self.tokens.get(index).map_or(&[], |it| it.text)
     }
 
@@ -111,5 +118,40 @@ impl<'a> Code<'a> {
 
     fn places_of(&self, word: &'static str) -> impl Iterator<Item = usize> {
         (0..self.tokens.len()).filter(move |&it| self.at(it) == word.as_bytes())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn twice_the_nesting_or_length_takes_twice_the_work() {
+        // What is repeated before the middle and after it, and the edits and warnings for each.
+        for (before, middle, after, results) in [
+            ("for (int i;;) ", ";", "", 0),
+            ("for (int i;;) ", "; i++;", "", 1),
+            ("for (int i;;) ", ";", "it.i;", 0),
+            ("for (int i;;); { it.i; ", "", "}", 0),
+            ("if (a) for (int i;;);", "", "", 0),
+            ("for (int i;;) try {} catch (...) {}", "", "", 0),
+            ("if (a) for (int i;;);", "return a", "* i, i", 1),
+            ("enum { A = sizeof(", "int", ") }", 3),
+        ] {
+            let reads = |count: usize| {
+                let text =
+                    format!("f() {{ {}{middle}{} }}", before.repeat(count), after.repeat(count));
+                let (code, mut edits, mut faults) = (Code::of(text.as_bytes()), vec![], vec![]);
+                enums::make_signed(&code, &mut edits, &mut faults);
+                loops::widen_scopes(&code, &mut edits, &mut faults);
+                assert_eq!(
+                    (edits.len() + faults.len()) / count,
+                    results,
+                    "{before}{middle}{after}"
+                );
+                code.reads.get()
+            };
+            assert!(reads(1000) < reads(500) * 21 / 10, "{before}{middle}{after}");
+        }
     }
 }
