@@ -6,6 +6,7 @@ mod calls;
 mod console;
 mod cpu;
 mod disk;
+mod error_codes;
 mod fault;
 mod gc_meter;
 mod growing;

@@ -1,6 +1,6 @@
 //! The table of modelled DOSCALLS, and those for memory, time, country and exit.
 //!
-//! Ordinals are those of the Toolkit's `os2386.lib` and `bseord.h`; error codes, of `bseerr.h`.
+//! Ordinals are those of the Toolkit's `os2386.lib` and `bseord.h`.
 
 use std::collections::BTreeMap;
 
@@ -15,16 +15,10 @@ use super::threads::Semaphore::{Event, Mutex};
 use super::threads::{self, Threads};
 use super::{Process, libraries};
 use crate::cpu::i386::{ESP, Machine};
+use crate::error_codes::*;
 use crate::paging::{Fill, Memory, PAGE, READ, Violation, WRITE};
 use crate::{Fault, Files, START_TIME};
 use Handler::{Plain, Whole};
-
-pub(super) const ERROR_INVALID_PARAMETER: Ending = Ending::Error(87);
-pub(super) const ERROR_INVALID_HANDLE: Ending = Ending::Error(6);
-pub(super) const ERROR_NOT_ENOUGH_MEMORY: Ending = Ending::Error(8);
-const ERROR_ENVVAR_NOT_FOUND: Ending = Ending::Error(203);
-pub(super) const ERROR_BUFFER_OVERFLOW: Ending = Ending::Error(111);
-const ERROR_INVALID_ADDRESS: Ending = Ending::Error(487);
 
 /// The clock runs as if on a 486 that does 20 million instructions a second.
 const INSTRUCTIONS_PER_MILLISECOND: u64 = 20_000;
@@ -58,7 +52,7 @@ const DOSCALLS: &[Call] = &[
     call(212, "DosError", 1, Plain(no_effect)),
     call(223, "DosQueryPathInfo", 4, Plain(files::query_path)),
     call(224, "DosQueryHType", 3, Plain(files::query_type)),
-    call(227, "DosScanEnv", 2, Plain(|_, _, _| Err(ERROR_ENVVAR_NOT_FOUND))),
+    call(227, "DosScanEnv", 2, Plain(|_, _, _| Err(ERROR_ENVVAR_NOT_FOUND.into()))),
     call(229, "DosSleep", 1, Plain(sleep)),
     call(230, "DosGetDateTime", 1, Plain(get_date_time)),
     call(232, "DosEnterCritSec", 0, Plain(no_effect)),
@@ -142,12 +136,18 @@ pub(super) type Done = Result<(), Ending>;
 
 /// How a call ends, if not by returning 0.
 pub(super) enum Ending {
-    Error(u32),
+    Error(ErrorCode),
     Exit(i32),
     Fault(Box<Fault>),
     BadPointer(Violation),
     /// Completes "the simulator does not model DosOpen ...".
     Unmodelled(&'static str),
+}
+
+impl From<ErrorCode> for Ending {
+    fn from(code: ErrorCode) -> Self {
+        Self::Error(code)
+    }
 }
 
 impl From<Violation> for Ending {
@@ -210,7 +210,7 @@ fn allocate(system: &mut System, memory: &mut Memory, arguments: Arguments) -> D
     const OBJ_TILE: u32 = 0x40;
     let [result, size, flags, ..] = arguments;
     if size == 0 || flags & PAG_ACCESS == 0 {
-        return Err(ERROR_INVALID_PARAMETER);
+        return Err(ERROR_INVALID_PARAMETER.into());
     }
     if flags & !(PAG_ACCESS | PAG_COMMIT | OBJ_TILE) != 0 {
         return Err(Ending::Unmodelled("with these flags"));
@@ -236,7 +236,6 @@ fn permissions_of(flags: u32) -> u8 {
 fn set_memory(system: &mut System, memory: &mut Memory, arguments: Arguments) -> Done {
     const PAG_DECOMMIT: u32 = 0x20;
     const PAG_DEFAULT: u32 = 0x400;
-    const ERROR_ACCESS_DENIED: Ending = Ending::Error(5);
     let [address, size, flags, ..] = arguments;
     let block = system.allocations.range(..=address).next_back();
     let holds =
@@ -244,7 +243,7 @@ fn set_memory(system: &mut System, memory: &mut Memory, arguments: Arguments) ->
     let (_, &(_, default)) =
         block.filter(|it| holds(*it.0, it.1.0)).ok_or(ERROR_INVALID_ADDRESS)?;
     let permissions = match (flags & !PAG_ACCESS, flags & PAG_ACCESS) {
-        _ if size == 0 => return Err(ERROR_INVALID_PARAMETER),
+        _ if size == 0 => return Err(ERROR_INVALID_PARAMETER.into()),
         (PAG_DECOMMIT, _) => None,
         (PAG_COMMIT, 1..) => Some(permissions_of(flags)),
         (other, 0) if other == PAG_COMMIT | PAG_DEFAULT => Some(default),
@@ -252,7 +251,7 @@ fn set_memory(system: &mut System, memory: &mut Memory, arguments: Arguments) ->
     };
     system.work += u64::from(size / PAGE);
     if !memory.all_committed_is(address, size, permissions.is_none()) {
-        return Err(ERROR_ACCESS_DENIED);
+        return Err(ERROR_ACCESS_DENIED.into());
     }
     match permissions {
         Some(permissions) => memory.commit(address, size, permissions, Fill::Zero),
@@ -298,19 +297,18 @@ fn query_system(system: &mut System, memory: &mut Memory, arguments: Arguments) 
     let wanted = values.get((first as usize).wrapping_sub(1)..last as usize);
     let wanted = bytes_of(wanted.filter(|it| !it.is_empty()).ok_or(ERROR_INVALID_PARAMETER)?);
     if wanted.len() > size as usize {
-        return Err(ERROR_BUFFER_OVERFLOW);
+        return Err(ERROR_BUFFER_OVERFLOW.into());
     }
     Ok(memory.write_bytes(result, &wanted)?)
 }
 
 /// The code page in use, then those that are prepared.
 fn query_code_pages(_: &mut System, memory: &mut Memory, arguments: Arguments) -> Done {
-    const ERROR_CPLIST_TOO_SMALL: Ending = Ending::Error(473);
     let ([size, list, result, ..], pages) = (arguments, bytes_of(&[437, 437, 850]));
     let fitting = pages.len().min(size as usize & !3);
     memory.write_bytes(list, &pages[..fitting])?;
     memory.write_u32(result, fitting as u32)?;
-    if fitting < pages.len() { Err(ERROR_CPLIST_TOO_SMALL) } else { Ok(()) }
+    if fitting < pages.len() { Err(ERROR_CPLIST_TOO_SMALL.into()) } else { Ok(()) }
 }
 
 /// No byte starts a character of two.

@@ -3,27 +3,12 @@
 
 use std::collections::{BTreeMap, VecDeque};
 
-use super::doscalls::{
-    Arguments, Done, ERROR_BUFFER_OVERFLOW, ERROR_INVALID_HANDLE, ERROR_INVALID_PARAMETER, Ending,
-    System,
-};
+use super::doscalls::{Arguments, Done, Ending, System};
 use super::start::bytes_of;
 use crate::disk::{Case, Disk, DiskError, Handle, OpenMode, Whence};
+use crate::error_codes::*;
 use crate::paging::Memory;
 use crate::{BYTES_PER_INSTRUCTION, DISK_SIZE, Files};
-
-const ERROR_INVALID_FUNCTION: Ending = Ending::Error(1);
-const ERROR_FILE_NOT_FOUND: Ending = Ending::Error(2);
-const ERROR_PATH_NOT_FOUND: Ending = Ending::Error(3);
-const ERROR_TOO_MANY_OPEN_FILES: Ending = Ending::Error(4);
-const ERROR_ACCESS_DENIED: Ending = Ending::Error(5);
-const ERROR_SHARING_VIOLATION: Ending = Ending::Error(32);
-const ERROR_OPEN_FAILED: Ending = Ending::Error(110);
-const ERROR_DISK_FULL: Ending = Ending::Error(112);
-const ERROR_INVALID_NAME: Ending = Ending::Error(123);
-const ERROR_NEGATIVE_SEEK: Ending = Ending::Error(131);
-const ERROR_SEEK_ON_DEVICE: Ending = Ending::Error(132);
-const ERROR_FILENAME_EXCED_RANGE: Ending = Ending::Error(206);
 
 /// How many handles a process has until it asks for more.
 const FIRST_HANDLE_COUNT: usize = 20;
@@ -68,39 +53,30 @@ impl FileSystem {
         (self.disk.into_files(), self.output)
     }
 
-    fn stream(&self, handle: u32) -> Result<Stream, Ending> {
+    fn stream(&self, handle: u32) -> Result<Stream, ErrorCode> {
         self.handles.get(handle as usize).copied().flatten().ok_or(ERROR_INVALID_HANDLE)
     }
 }
 
 impl From<DiskError> for Ending {
     fn from(error: DiskError) -> Self {
-        match error {
-            DiskError::NotFound => ERROR_FILE_NOT_FOUND,
-            DiskError::Exists | DiskError::Denied => ERROR_ACCESS_DENIED,
-            DiskError::BadName => ERROR_INVALID_NAME,
-            DiskError::BadHandle => ERROR_INVALID_HANDLE,
-            DiskError::Busy => ERROR_SHARING_VIOLATION,
-            DiskError::Full => ERROR_DISK_FULL,
-            DiskError::TooManyOpen => ERROR_TOO_MANY_OPEN_FILES,
-            DiskError::BadPosition => ERROR_NEGATIVE_SEEK,
-        }
+        Self::Error(if error == DiskError::Exists { ERROR_ACCESS_DENIED } else { error.into() })
     }
 }
 
 fn file_name(memory: &mut Memory, address: u32) -> Result<String, Ending> {
     let bytes = memory.read_c_string(address, LONGEST_NAME + 1)?;
     if bytes.len() > LONGEST_NAME as usize {
-        return Err(ERROR_FILENAME_EXCED_RANGE);
+        return Err(ERROR_FILENAME_EXCED_RANGE.into());
     }
     let path = String::from_utf8_lossy(&bytes).replace('/', "\\");
     let name = ["C:\\", "c:\\"].iter().find_map(|it| path.strip_prefix(it)).unwrap_or(&path);
     let name = name.trim_start_matches(".\\");
     if name.contains(['\\', ':']) {
-        return Err(ERROR_PATH_NOT_FOUND);
+        return Err(ERROR_PATH_NOT_FOUND.into());
     }
     if name.contains(|it| it < ' ' || "\"*<>?|".contains(it)) {
-        return Err(ERROR_INVALID_NAME);
+        return Err(ERROR_INVALID_NAME.into());
     }
     Ok(name.to_owned())
 }
@@ -114,7 +90,7 @@ pub(super) fn open(system: &mut System, memory: &mut Memory, arguments: Argument
     let (if_present, if_absent) = (flags & 0xF, flags >> 4);
     let (access, sharing) = (mode & 7, mode >> 4 & 7);
     if if_present > 2 || if_absent > 1 || access > 2 || !(1..=SHARE_DENY_NONE).contains(&sharing) {
-        return Err(ERROR_INVALID_PARAMETER);
+        return Err(ERROR_INVALID_PARAMETER.into());
     }
     if size != 0 || attributes != 0 {
         return Err(Ending::Unmodelled("with a first size or extended attributes"));
@@ -125,9 +101,9 @@ pub(super) fn open(system: &mut System, memory: &mut Memory, arguments: Argument
     }
     let slot = files.handles.iter().position(Option::is_none).ok_or(ERROR_TOO_MANY_OPEN_FILES)?;
     let action = match (files.disk.exists(&name), if_present, if_absent) {
-        (true, 0, _) | (false, _, 0) => return Err(ERROR_OPEN_FAILED),
+        (true, 0, _) | (false, _, 0) => return Err(ERROR_OPEN_FAILED.into()),
         (true, 1, _) => FILE_EXISTED,
-        (true, ..) if access == 0 => return Err(ERROR_ACCESS_DENIED),
+        (true, ..) if access == 0 => return Err(ERROR_ACCESS_DENIED.into()),
         (true, ..) => FILE_TRUNCATED,
         (false, ..) => FILE_CREATED,
     };
@@ -151,7 +127,7 @@ pub(super) fn read(system: &mut System, memory: &mut Memory, arguments: Argument
     let ([handle, buffer, size, result, ..], files) = (arguments, &mut system.files);
     let bytes: Vec<u8> = match files.stream(handle)? {
         Stream::Input => files.input.drain(..files.input.len().min(size as usize)).collect(),
-        Stream::Output(_) => return Err(ERROR_ACCESS_DENIED),
+        Stream::Output(_) => return Err(ERROR_ACCESS_DENIED.into()),
         Stream::File(file) => files.disk.read(file, size)?.to_vec(),
     };
     system.work += u64::from(bytes.len() as u32 / BYTES_PER_INSTRUCTION);
@@ -182,7 +158,7 @@ fn put(
     let (stream, bytes) = (files.stream(handle)?, memory.read_bytes(buffer, size)?);
     system.work += u64::from(size / BYTES_PER_INSTRUCTION);
     Ok(match stream {
-        Stream::Input => return Err(ERROR_ACCESS_DENIED),
+        Stream::Input => return Err(ERROR_ACCESS_DENIED.into()),
         Stream::Output(which) if files.output[which].len() + bytes.len() > DISK_SIZE => 0,
         Stream::Output(which) => {
             files.output[which].extend(bytes);
@@ -200,7 +176,9 @@ fn put(
 
 pub(super) fn seek(system: &mut System, memory: &mut Memory, arguments: Arguments) -> Done {
     let [handle, offset, method, result, ..] = arguments;
-    let Stream::File(file) = system.files.stream(handle)? else { return Err(ERROR_SEEK_ON_DEVICE) };
+    let Stream::File(file) = system.files.stream(handle)? else {
+        return Err(ERROR_SEEK_ON_DEVICE.into());
+    };
     let whence = [Whence::Start, Whence::Current, Whence::End].get(method as usize);
     let whence = *whence.ok_or(ERROR_INVALID_FUNCTION)?;
     let position = system.files.disk.seek(file, (offset as i32).into(), whence)?;
@@ -214,7 +192,7 @@ pub(super) fn delete(system: &mut System, memory: &mut Memory, [name, ..]: Argum
 pub(super) fn rename(system: &mut System, memory: &mut Memory, arguments: Arguments) -> Done {
     let (from, to) = (file_name(memory, arguments[0])?, file_name(memory, arguments[1])?);
     if system.files.disk.users(&from).next().is_some() {
-        return Err(ERROR_SHARING_VIOLATION);
+        return Err(ERROR_SHARING_VIOLATION.into());
     }
     Ok(system.files.disk.rename(&from, &to)?)
 }
@@ -245,7 +223,9 @@ pub(super) fn query_mode(system: &mut System, memory: &mut Memory, arguments: Ar
 }
 
 pub(super) fn set_size(system: &mut System, _: &mut Memory, [handle, size, ..]: Arguments) -> Done {
-    let Stream::File(file) = system.files.stream(handle)? else { return Err(ERROR_ACCESS_DENIED) };
+    let Stream::File(file) = system.files.stream(handle)? else {
+        return Err(ERROR_ACCESS_DENIED.into());
+    };
     system.work += u64::from(size.min(DISK_SIZE as u32) / BYTES_PER_INSTRUCTION);
     Ok(system.files.disk.set_length(file, size)?)
 }
@@ -256,11 +236,10 @@ pub(super) fn query_disk(_: &mut System, memory: &mut Memory, [disk, all, ..]: A
 }
 
 pub(super) fn query_directory(_: &mut System, memory: &mut Memory, arguments: Arguments) -> Done {
-    const ERROR_INVALID_DRIVE: Ending = Ending::Error(15);
-    let [0 | 3, result, size, ..] = arguments else { return Err(ERROR_INVALID_DRIVE) };
+    let [0 | 3, result, size, ..] = arguments else { return Err(ERROR_INVALID_DRIVE.into()) };
     if memory.read_u32(size)? == 0 {
         memory.write_u32(size, 1)?;
-        return Err(ERROR_BUFFER_OVERFLOW);
+        return Err(ERROR_BUFFER_OVERFLOW.into());
     }
     Ok(memory.write_u8(result, 0)?)
 }
@@ -300,7 +279,7 @@ fn describe(memory: &mut Memory, arguments: Arguments, size: u32) -> Done {
 
 fn answer(memory: &mut Memory, [_, _, result, size, ..]: Arguments, bytes: &[u8]) -> Done {
     if bytes.len() > size as usize {
-        return Err(ERROR_BUFFER_OVERFLOW);
+        return Err(ERROR_BUFFER_OVERFLOW.into());
     }
     Ok(memory.write_bytes(result, bytes)?)
 }

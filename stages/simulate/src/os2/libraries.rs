@@ -4,13 +4,9 @@ use segue_formats::lx::{Entry, Resource};
 use segue_model::gc_use::{Collector, Location};
 
 use super::Process;
-use super::doscalls::{Arguments, Done, ERROR_INVALID_HANDLE, ERROR_INVALID_PARAMETER, Ending};
+use super::doscalls::{Arguments, Done, Ending};
 use super::loader::{GATES, PROGRAM, Refusal, system_library};
-
-const ERROR_INVALID_ACCESS: Ending = Ending::Error(12);
-const ERROR_BAD_LENGTH: Ending = Ending::Error(24);
-const ERROR_MOD_NOT_FOUND: Ending = Ending::Error(126);
-const ERROR_INIT_ROUTINE_FAILED: u32 = 295;
+use crate::error_codes::*;
 
 const LONGEST_NAME: u32 = 260;
 /// What mapping or unmapping modules costs, in instructions, besides one for each byte of tables.
@@ -103,7 +99,7 @@ impl Process<'_, '_> {
         Ok((file, own != name))
     }
 
-    fn check_handle(&self, handle: u32) -> Done {
+    fn check_handle(&self, handle: u32) -> Result<(), ErrorCode> {
         let exists = self.loader.borrow().modules.contains_key(&handle);
         (exists || system_library(handle).is_some()).then_some(()).ok_or(ERROR_INVALID_HANDLE)
     }
@@ -147,7 +143,7 @@ pub(super) fn load(process: &mut Process, [text, size, name, result, ..]: Argume
                 let name = [&name[..name.len().min(room)], b"\0"].concat();
                 process.machine.cpu.memory.write_bytes(text, &name)?;
             }
-            Err(Ending::Error(code))
+            Err(code.into())
         }
     }
 }
@@ -168,7 +164,7 @@ pub(super) fn query_entry(process: &mut Process, arguments: Arguments) -> Done {
     let name = (ordinal == 0).then(|| memory.read_c_string(name, LONGEST_NAME)).transpose()?;
     let entry = name.as_deref().map_or(Entry::Ordinal(ordinal), Entry::Name);
     let found = process.loader.borrow_mut().find_entry(handle, entry, false);
-    Ok(memory.write_u32(result, found.map_err(|it| Ending::Error(it.code))?)?)
+    Ok(memory.write_u32(result, found.map_err(|it| it.code)?)?)
 }
 
 pub(super) fn query_handle(process: &mut Process, [name, result, ..]: Arguments) -> Done {
@@ -182,7 +178,7 @@ pub(super) fn query_name(process: &mut Process, [handle, size, result, ..]: Argu
     let name = own.or_else(|| system_library(handle).map(|it| format!("OS2\\DLL\\{it}.DLL")));
     let path = format!("C:\\{}\0", name.ok_or(ERROR_INVALID_HANDLE)?);
     if path.len() > size as usize {
-        return Err(ERROR_BAD_LENGTH);
+        return Err(ERROR_BAD_LENGTH.into());
     }
     Ok(process.machine.cpu.memory.write_bytes(result, path.as_bytes())?)
 }
@@ -200,7 +196,6 @@ pub(super) fn query_resource_size(process: &mut Process, arguments: Arguments) -
 }
 
 pub(super) fn free_resource(process: &mut Process, [address, ..]: Arguments) -> Done {
-    const ERROR_ACCESS_DENIED: Ending = Ending::Error(5);
     let uses = process.resource_uses.get_mut(&address).filter(|it| **it > 0);
     *uses.ok_or(ERROR_ACCESS_DENIED)? -= 1;
     Ok(())

@@ -8,6 +8,7 @@ use rustc_hash::FxHashMap;
 use segue_formats::lx::{Entry, EntryPoint, PageBytes, module_flags};
 
 use super::module::{Module, Reads, binding};
+use crate::error_codes::*;
 use crate::paging::Memory;
 use crate::{Frame, Library};
 
@@ -28,17 +29,10 @@ const SYSTEM_LIBRARIES: &str = "DOSCALLS DOSCALL1 MSG NLS QUECALLS SESMGR NAMPIP
 
 /// OS/2's error code, the module at fault, and the cause.
 pub(super) struct Refusal {
-    pub(super) code: u32,
+    pub(super) code: ErrorCode,
     pub(super) module: String,
     pub(super) cause: String,
 }
-
-pub(super) const ERROR_FILE_NOT_FOUND: u32 = 2;
-const ERROR_NOT_ENOUGH_MEMORY: u32 = 8;
-const ERROR_INVALID_NAME: u32 = 123;
-const ERROR_PROC_NOT_FOUND: u32 = 127;
-const ERROR_INVALID_ORDINAL: u32 = 182;
-const ERROR_BAD_EXE_FORMAT: u32 = 193;
 
 type Result<T> = std::result::Result<T, Refusal>;
 
@@ -285,6 +279,6 @@ impl<'a> Loader<'a> {
     }
 }
 
-fn refusal(code: u32, module: &str, cause: String) -> Refusal {
+fn refusal(code: ErrorCode, module: &str, cause: String) -> Refusal {
     Refusal { code, module: module.to_owned(), cause }
 }

@@ -20,6 +20,7 @@ use segue_model::Diagnostic;
 
 use crate::console::LineEnd;
 use crate::cpu::i386::{EAX, ECX, EDX, ESP, Machine, Model, Stop};
+use crate::error_codes::{ERROR_FILE_NOT_FOUND, NO_ERROR};
 use crate::gc_meter::GcMeter;
 use crate::paging::{EXECUTE, Memory, PAGE, Reason, Violation};
 use crate::recorder::{Division, Recorder};
@@ -50,7 +51,7 @@ pub(crate) fn run(run: Run) -> Result<Report, Diagnostic> {
     let (entry, stack) = (program.address_of(program.executable.entry), start::stack_of(program));
     loading.link(PROGRAM, &mut memory).map_err(|refusal| {
         let help = match refusal.code {
-            loader::ERROR_FILE_NOT_FOUND => {
+            ERROR_FILE_NOT_FOUND => {
                 "put the DLL in the program's folder, or name its target in `links`"
             }
             _ => "use the DLL that the program was linked against",
@@ -107,7 +108,7 @@ pub(crate) fn run(run: Run) -> Result<Report, Diagnostic> {
 
 impl std::fmt::Display for Refusal {
     fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        write!(f, "OS/2 cannot load {} (error {}): {}", self.module, self.code, self.cause)
+        write!(f, "OS/2 cannot load {} (error {}): {}", self.module, self.code.0, self.cause)
     }
 }
 
@@ -220,7 +221,7 @@ impl Process<'_, '_> {
             return Err(Fault::unmodelled(&name, self.backtrace()).into());
         };
         let code = match call.perform(self) {
-            Ok(()) => 0,
+            Ok(()) => NO_ERROR,
             Err(Ending::Error(code)) => code,
             Err(Ending::BadPointer(violation)) if violation.reason == Reason::Unloadable => {
                 return Err(self.fault(violation.into()).into());
@@ -236,7 +237,7 @@ impl Process<'_, '_> {
             Err(other) => return Err(other),
         };
         let cpu = &mut self.machine.cpu;
-        (cpu.registers[EAX], cpu.registers[ECX], cpu.registers[EDX]) = (code, JUNK, JUNK);
+        (cpu.registers[EAX], cpu.registers[ECX], cpu.registers[EDX]) = (code.0, JUNK, JUNK);
         cpu.return_to_caller(0).map_err(|violation| self.fault(violation.into()).into())
     }
 

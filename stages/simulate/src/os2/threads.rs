@@ -3,20 +3,11 @@
 
 use std::collections::BTreeMap;
 
-use super::doscalls::{
-    Arguments, Done, ERROR_INVALID_HANDLE, ERROR_INVALID_PARAMETER, ERROR_NOT_ENOUGH_MEMORY,
-    Ending, System,
-};
+use super::doscalls::{Arguments, Done, Ending, System};
 use super::start::PROCESS_BLOCK;
 use crate::cpu::i386::THREAD_BLOCK;
+use crate::error_codes::*;
 use crate::paging::Memory;
-
-const ERROR_INVALID_FUNCTION: Ending = Ending::Error(1);
-const ERROR_NOT_OWNER: Ending = Ending::Error(288);
-const ERROR_TOO_MANY_HANDLES: Ending = Ending::Error(290);
-const ERROR_ALREADY_POSTED: Ending = Ending::Error(299);
-const ERROR_ALREADY_RESET: Ending = Ending::Error(300);
-const ERROR_TIMEOUT: Ending = Ending::Error(640);
 
 const MOST_EXIT_ROUTINES: usize = 1024;
 const MOST_SEMAPHORES: usize = 65536;
@@ -45,7 +36,7 @@ impl Threads {
         self.exit_list.pop().map(|it| it.1)
     }
 
-    fn count(&mut self, handle: u32, kind: Semaphore) -> Result<&mut u32, Ending> {
+    fn count(&mut self, handle: u32, kind: Semaphore) -> Result<&mut u32, ErrorCode> {
         let found = self.semaphores.get_mut(&handle).filter(|it| it.0 == kind);
         found.map(|it| &mut it.1).ok_or(ERROR_INVALID_HANDLE)
     }
@@ -65,11 +56,11 @@ pub(super) fn exit_list(
     let (Threads { exit_list: list, is_exiting, .. }, order) =
         (&mut system.threads, code >> 8 & 0xFF);
     match code & 0xFF {
-        1 if list.len() == MOST_EXIT_ROUTINES => return Err(ERROR_NOT_ENOUGH_MEMORY),
+        1 if list.len() == MOST_EXIT_ROUTINES => return Err(ERROR_NOT_ENOUGH_MEMORY.into()),
         1 => list.insert(list.partition_point(|it| it.0 >= order), (order, routine)),
         2 => list.retain(|it| it.1 != routine),
         3 if *is_exiting => return Err(Ending::Exit(0)),
-        _ => return Err(ERROR_INVALID_FUNCTION),
+        _ => return Err(ERROR_INVALID_FUNCTION.into()),
     }
     Ok(())
 }
@@ -113,10 +104,10 @@ pub(super) fn create(
         return Err(Ending::Unmodelled("with a name"));
     }
     if result == 0 {
-        return Err(ERROR_INVALID_PARAMETER);
+        return Err(ERROR_INVALID_PARAMETER.into());
     }
     if threads.semaphores.len() == MOST_SEMAPHORES {
-        return Err(ERROR_TOO_MANY_HANDLES);
+        return Err(ERROR_TOO_MANY_HANDLES.into());
     }
     threads.semaphores_made = threads.semaphores_made.wrapping_add(1);
     threads.semaphores.insert(threads.semaphores_made, (kind, (state != 0).into()));
@@ -144,7 +135,7 @@ pub(super) fn release(system: &mut System, _: &mut Memory, [handle, ..]: Argumen
 pub(super) fn post(system: &mut System, _: &mut Memory, [handle, ..]: Arguments) -> Done {
     let count = system.threads.count(handle, Semaphore::Event)?;
     *count = count.saturating_add(1);
-    if *count > 1 { Err(ERROR_ALREADY_POSTED) } else { Ok(()) }
+    if *count > 1 { Err(ERROR_ALREADY_POSTED.into()) } else { Ok(()) }
 }
 
 pub(super) fn reset(
@@ -154,7 +145,7 @@ pub(super) fn reset(
 ) -> Done {
     let count = std::mem::take(system.threads.count(handle, Semaphore::Event)?);
     memory.write_u32(result, count)?;
-    if count == 0 { Err(ERROR_ALREADY_RESET) } else { Ok(()) }
+    if count == 0 { Err(ERROR_ALREADY_RESET.into()) } else { Ok(()) }
 }
 
 pub(super) fn wait(system: &mut System, _: &mut Memory, [handle, timeout, ..]: Arguments) -> Done {
@@ -165,7 +156,7 @@ pub(super) fn wait(system: &mut System, _: &mut Memory, [handle, timeout, ..]: A
         }
         (0, _) => {
             system.slept += u64::from(timeout);
-            Err(ERROR_TIMEOUT)
+            Err(ERROR_TIMEOUT.into())
         }
     }
 }

@@ -3,11 +3,11 @@
 use super::coredll::Export;
 use super::{Halt, JUNK, Process};
 use crate::BYTES_PER_INSTRUCTION;
+use crate::error_codes::*;
 use crate::paging::{Fill, PAGE, READ, WRITE};
 
 const LMEM_MOVEABLE: u32 = 2;
 const LMEM_ZEROINIT: u32 = 0x40;
-const ERROR_NOT_ENOUGH_MEMORY: u32 = 8;
 
 pub(super) const EXPORTS: &[Export] = &[
     (33, "LocalAlloc", local_alloc),

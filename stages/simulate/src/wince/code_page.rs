@@ -4,6 +4,7 @@ use encoding_rs::WINDOWS_1252;
 
 use super::coredll::Export;
 use super::{Halt, Process, c_library};
+use crate::error_codes::*;
 
 pub(super) const EXPORTS: &[Export] = &[
     (191, "IsDBCSLeadByte", |_| Ok(0)),
@@ -13,7 +14,6 @@ pub(super) const EXPORTS: &[Export] = &[
 
 pub(super) const WESTERN: u32 = 1252;
 const CP_ACP: u32 = 0;
-const ERROR_INSUFFICIENT_BUFFER: u32 = 122;
 
 /// From characters of `UNIT` bytes to the other kind. Flags, substitutes and best fits have no model.
 fn convert<const UNIT: u32>(process: &mut Process) -> Result<u32, Halt> {

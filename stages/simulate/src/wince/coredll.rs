@@ -7,6 +7,7 @@ use super::{
     Halt, JUNK, Process, allocation, c_library, code_page, files, helpers, libraries, resources,
 };
 use crate::START_TIME;
+use crate::error_codes::*;
 
 pub(super) type Call = fn(&mut Process) -> Result<u32, Halt>;
 
@@ -32,8 +33,8 @@ const EXPORTS: &[Export] = &[
     (173, "SetFilePointer", files::set_file_pointer),
     (186, "GetACP", |_| Ok(code_page::WESTERN)),
     (496, "Sleep", sleep),
-    (516, "GetLastError", |process| Ok(process.last_error)),
-    (517, "SetLastError", |process| process.fail(process.cpu.registers[0], JUNK)),
+    (516, "GetLastError", |process| Ok(process.last_error.0)),
+    (517, "SetLastError", |process| process.fail(ErrorCode(process.cpu.registers[0]), JUNK)),
     (528, "LoadLibraryW", libraries::load_library),
     (529, "FreeLibrary", libraries::free_library),
     (530, "GetProcAddressW", libraries::get_proc_address::<true>),
@@ -107,7 +108,7 @@ pub(super) fn find(name: &str) -> Option<Call> {
 pub(super) fn terminate_process(process: &mut Process) -> Result<u32, Halt> {
     match process.arguments()? {
         [CURRENT_PROCESS, status] => Err(Halt::Exit(status as i32)),
-        _ => process.fail(files::ERROR_INVALID_HANDLE, 0),
+        _ => process.fail(ERROR_INVALID_HANDLE, 0),
     }
 }
 

@@ -5,6 +5,7 @@
 
 use super::{Halt, Process};
 use crate::disk::{DiskError, Handle, OpenMode, Whence};
+use crate::error_codes::*;
 
 const FOLDER: &str = "\\Program Files\\Simulated\\";
 pub(super) const PROGRAM: &str = "program.exe";
@@ -25,20 +26,6 @@ const OPEN_EXISTING: u32 = 3;
 const OPEN_ALWAYS: u32 = 4;
 const TRUNCATE_EXISTING: u32 = 5;
 
-const ERROR_FILE_NOT_FOUND: u32 = 2;
-const ERROR_PATH_NOT_FOUND: u32 = 3;
-const ERROR_TOO_MANY_OPEN_FILES: u32 = 4;
-const ERROR_ACCESS_DENIED: u32 = 5;
-pub(super) const ERROR_INVALID_HANDLE: u32 = 6;
-const ERROR_SHARING_VIOLATION: u32 = 32;
-const ERROR_FILE_EXISTS: u32 = 80;
-const ERROR_INVALID_PARAMETER: u32 = 87;
-const ERROR_DISK_FULL: u32 = 112;
-const ERROR_INVALID_NAME: u32 = 123;
-const ERROR_NEGATIVE_SEEK: u32 = 131;
-const ERROR_ALREADY_EXISTS: u32 = 183;
-const ERROR_FILENAME_EXCED_RANGE: u32 = 206;
-
 /// What an open handle does with its file and lets others do, both as `FILE_SHARE_` bits.
 pub(super) struct Sharing {
     /// In lower case.
@@ -47,32 +34,18 @@ pub(super) struct Sharing {
     allows: u32,
 }
 
-fn error_code(error: DiskError) -> u32 {
-    match error {
-        DiskError::NotFound => ERROR_FILE_NOT_FOUND,
-        DiskError::Exists => ERROR_FILE_EXISTS,
-        DiskError::BadName => ERROR_INVALID_NAME,
-        DiskError::BadHandle => ERROR_INVALID_HANDLE,
-        DiskError::Denied => ERROR_ACCESS_DENIED,
-        DiskError::Busy => ERROR_SHARING_VIOLATION,
-        DiskError::Full => ERROR_DISK_FULL,
-        DiskError::TooManyOpen => ERROR_TOO_MANY_OPEN_FILES,
-        DiskError::BadPosition => ERROR_NEGATIVE_SEEK,
-    }
-}
-
 fn handle(value: u32) -> Handle {
     let offset = value.wrapping_sub(FIRST_HANDLE);
     Handle(if offset.is_multiple_of(HANDLE_STEP) { offset / HANDLE_STEP } else { u32::MAX })
 }
 
 /// A `BOOL`, with the error kept for `GetLastError`.
-fn boolean(process: &mut Process, outcome: Result<(), u32>) -> Result<u32, Halt> {
+fn boolean(process: &mut Process, outcome: Result<(), ErrorCode>) -> Result<u32, Halt> {
     outcome.map_or_else(|error| process.fail(error, 0), |()| Ok(1))
 }
 
 /// The name in the program's folder that a path stands for, or an error code.
-fn file_name(process: &mut Process, address: u32) -> Result<Result<String, u32>, Halt> {
+fn file_name(process: &mut Process, address: u32) -> Result<Result<String, ErrorCode>, Halt> {
     let path = process.wide_text(address, MAX_PATH)?;
     let fits = path.encode_utf16().count() < MAX_PATH as usize;
     Ok(if fits { name_in_folder(&path) } else { Err(ERROR_FILENAME_EXCED_RANGE) })
@@ -84,7 +57,7 @@ pub(super) fn may_name_a_dll(path: &str) -> bool {
     !path.contains(['\\', '/']) || in_windows || name_in_folder(path).is_ok()
 }
 
-fn name_in_folder(path: &str) -> Result<String, u32> {
+fn name_in_folder(path: &str) -> Result<String, ErrorCode> {
     let path = path.replace('/', "\\");
     let Some((folder, name)) = path.trim_start_matches('\\').rsplit_once('\\') else {
         return Err(ERROR_FILE_NOT_FOUND);
@@ -125,7 +98,7 @@ fn open(
     access: u32,
     allows: u32,
     disposition: u32,
-) -> Result<Handle, u32> {
+) -> Result<Handle, ErrorCode> {
     let (read, write) = (access & GENERIC_READ != 0, access & GENERIC_WRITE != 0);
     let (create, truncate) = match disposition {
         CREATE_NEW | OPEN_ALWAYS => (true, false),
@@ -143,18 +116,18 @@ fn open(
 
     let existed = process.disk.exists(name);
     let mode = OpenMode { read, write, create, truncate, exclusive: disposition == CREATE_NEW };
-    let handle = process.disk.open(name, mode).map_err(error_code)?;
+    let handle = process.disk.open(name, mode)?;
     let number = handle.0 as usize;
     process.sharing.resize_with(process.sharing.len().max(number + 1), || None);
     process.sharing[number] = Some(sharing);
-    process.last_error = if create && existed { ERROR_ALREADY_EXISTS } else { 0 };
+    process.last_error = if create && existed { ERROR_ALREADY_EXISTS } else { NO_ERROR };
     Ok(handle)
 }
 
 pub(super) fn close_handle(process: &mut Process) -> Result<u32, Halt> {
     let [file] = process.arguments()?.map(handle);
     let outcome = process.disk.close(file).map(|()| process.sharing[file.0 as usize] = None);
-    boolean(process, outcome.map_err(error_code))
+    boolean(process, outcome.map_err(ErrorCode::from))
 }
 
 pub(super) fn read_file(process: &mut Process) -> Result<u32, Halt> {
@@ -162,7 +135,7 @@ pub(super) fn read_file(process: &mut Process) -> Result<u32, Halt> {
     let outcome = process.disk.read(handle(file), size);
     let bytes = outcome.unwrap_or_default();
     process.memory.write_bytes(buffer, bytes)?;
-    let (moved, outcome) = (bytes.len() as u32, outcome.map(drop).map_err(error_code));
+    let (moved, outcome) = (bytes.len() as u32, outcome.map(drop).map_err(ErrorCode::from));
     process.memory.write_u32(Process::aligned(count, 4, true)?, moved)?;
     process.charge(moved);
     boolean(process, outcome)
@@ -173,7 +146,7 @@ pub(super) fn write_file(process: &mut Process) -> Result<u32, Halt> {
     let outcome = process.disk.write(handle(file), &process.memory.read_bytes(buffer, size)?);
     process.charge(size);
     process.memory.write_u32(Process::aligned(count, 4, true)?, outcome.map_or(0, |()| size))?;
-    boolean(process, outcome.map_err(error_code))
+    boolean(process, outcome.map_err(ErrorCode::from))
 }
 
 pub(super) fn set_file_pointer(process: &mut Process) -> Result<u32, Halt> {
@@ -185,13 +158,13 @@ pub(super) fn set_file_pointer(process: &mut Process) -> Result<u32, Halt> {
         return process.fail(ERROR_INVALID_PARAMETER, u32::MAX);
     };
     let position = process.disk.seek(handle(file), (distance as i32).into(), whence);
-    position.or_else(|error| process.fail(error_code(error), u32::MAX))
+    position.or_else(|error| process.fail(error.into(), u32::MAX))
 }
 
 pub(super) fn delete_file(process: &mut Process) -> Result<u32, Halt> {
     let [path] = process.arguments()?;
     let name = file_name(process, path)?;
-    let outcome = name.and_then(|name| process.disk.remove(&name).map_err(error_code));
+    let outcome = name.and_then(|name| process.disk.remove(&name).map_err(ErrorCode::from));
     boolean(process, outcome)
 }
 
@@ -204,7 +177,7 @@ pub(super) fn move_file(process: &mut Process) -> Result<u32, Halt> {
         }
         process.disk.rename(&from, &to?).map_err(|error| match error {
             DiskError::Exists => ERROR_ALREADY_EXISTS,
-            _ => error_code(error),
+            _ => error.into(),
         })
     });
     boolean(process, outcome)

@@ -4,14 +4,13 @@ use std::collections::BTreeSet;
 
 use segue_model::object::ImportEntry;
 
-use super::files::{self, ERROR_INVALID_HANDLE, MAX_PATH};
-use super::loader::{ERROR_MOD_NOT_FOUND, ERROR_PROC_NOT_FOUND};
+use super::files::{self, MAX_PATH};
 use super::system::{self, module_key};
 use super::{Halt, Process};
+use crate::error_codes::*;
 
 const DLL_PROCESS_DETACH: u32 = 0;
 const DLL_PROCESS_ATTACH: u32 = 1;
-const ERROR_DLL_INIT_FAILED: u32 = 1114;
 const MOST_NESTED_ENTRIES: usize = 64;
 const LONGEST_EXPORT: u32 = 1024;
 

@@ -14,12 +14,9 @@ use segue_model::object::ImportEntry;
 
 use super::system::{self, module_key};
 use super::{Process, device};
+use crate::error_codes::*;
 use crate::paging::{EXECUTE, Fill, PAGE, READ, WRITE};
 
-const ERROR_OUTOFMEMORY: u32 = 14;
-pub(super) const ERROR_MOD_NOT_FOUND: u32 = 126;
-pub(super) const ERROR_PROC_NOT_FOUND: u32 = 127;
-const ERROR_BAD_EXE_FORMAT: u32 = 193;
 const MOST_FORWARDERS: usize = 16;
 
 pub(super) struct Module<'a> {
@@ -38,7 +35,7 @@ pub(super) struct Module<'a> {
 /// Why a module was not loaded.
 pub(super) struct Refusal {
     /// For `GetLastError`.
-    pub(super) code: u32,
+    pub(super) code: ErrorCode,
     pub(super) cause: String,
 }
 

@@ -24,6 +24,7 @@ use segue_model::device::Device;
 use crate::console::{self, LineEnd};
 use crate::cpu::arm::{Cpu, DecodedCode, Stop};
 use crate::disk::{Case, Disk};
+use crate::error_codes::{ErrorCode, NO_ERROR};
 use crate::gc_meter::GcMeter;
 use crate::paging::{EXECUTE, Fill, Memory, READ, Reason, Violation};
 use crate::recorder::{Division, Recorder};
@@ -67,7 +68,7 @@ struct Process<'a> {
     heap: Heap,
     /// What the current call returns in r1.
     second_result: Option<u32>,
-    last_error: u32,
+    last_error: ErrorCode,
     milliseconds_slept: u64,
 }
 
@@ -118,7 +119,7 @@ pub(crate) fn run(run: Run) -> Result<Report, Diagnostic> {
         disk: Disk::new(run.files, Case::Insensitive),
         sharing: Vec::new(),
         second_result: None,
-        last_error: 0,
+        last_error: NO_ERROR,
         milliseconds_slept: 0,
     };
     process.cpu.recorder = recorder;
@@ -268,7 +269,7 @@ impl Process<'_> {
     }
 
     /// Sets the error that `GetLastError` gives, and returns the call's value for failure.
-    fn fail(&mut self, error: u32, value: u32) -> Result<u32, Halt> {
+    fn fail(&mut self, error: ErrorCode, value: u32) -> Result<u32, Halt> {
         self.last_error = error;
         Ok(value)
     }

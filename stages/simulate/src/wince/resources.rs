@@ -2,13 +2,9 @@
 //! as they are needed. A resource's handle is the address of its leaf.
 
 use super::coredll::Export;
-use super::files::{ERROR_INVALID_HANDLE, MAX_PATH};
+use super::files::MAX_PATH;
 use super::{Halt, Process};
-
-const ERROR_RESOURCE_DATA_NOT_FOUND: u32 = 1812;
-const ERROR_RESOURCE_TYPE_NOT_FOUND: u32 = 1813;
-const ERROR_RESOURCE_NAME_NOT_FOUND: u32 = 1814;
-const ERROR_RESOURCE_LANG_NOT_FOUND: u32 = 1815;
+use crate::error_codes::*;
 
 const RT_STRING: u32 = 6;
 const STRINGS_IN_BLOCK: u32 = 16;
