@@ -1,16 +1,10 @@
 //! ARM COFF objects and libraries, and import libraries.
 
-use std::sync::Arc;
-
-use segue_formats::objects::{self, Contents};
-use segue_link::Input;
-use segue_model::Platform;
-use segue_model::options::LinkOptions;
-
 use crate::coff_files::{
     ADDR32, ADDR32NB, BRANCH11, BRANCH24, CODE, CONSTANT, Coff, DATA, long_import_library,
     short_import_library, tool,
 };
+use crate::damaged_objects::lengths_read;
 use crate::project::{Project, python, run};
 
 const B: u32 = 0xEA00_0000;
@@ -197,52 +191,18 @@ fn what_cannot_be_linked_is_refused_with_its_cause() {
     }
 }
 
-/// Whether the file is read. All of it is then linked, which may fail but must not panic.
-fn is_read(bytes: &[u8]) -> bool {
-    let objects = match objects::read(bytes) {
-        Ok(Contents::Object(object)) => vec![object],
-        Ok(Contents::Library(members)) => members.into_iter().map(|it| it.1).collect(),
-        Err(error) => return error.0.is_empty(),
-    };
-    let input = |mut object: segue_model::object::Object| {
-        object.atoms.iter_mut().for_each(|it| it.retained = true);
-        Input { name: "a".into(), unit: String::new(), object: Arc::new(object), lazy: false }
-    };
-    let inputs: Vec<Input> = objects.into_iter().map(input).collect();
-    let mut options = LinkOptions::new(Platform::Wince, "app");
-    for symbol in segue_link::Linker::default().missing_symbols(&inputs, &options) {
-        let entry = segue_model::object::ImportEntry::Name(symbol.clone());
-        options.imports.push(segue_model::object::Import { symbol, module: "A.dll".into(), entry });
-    }
-    segue_link::link(&inputs, &options);
-    true
-}
-
 #[test]
-fn every_truncation_is_refused_and_no_mutation_panics() {
+fn every_truncation_is_refused() {
     let project = Project::empty();
     sampler("_start").write(&project, "a.obj");
     long_import_library(&project, "long.lib");
     short_import_library(&project, "short.lib", "A.dll", "f @4 NONAME\ng\nv DATA");
-    let mut seed = 7_u64;
-    let mut random = || {
-        seed = seed.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1);
-        (seed >> 33) as usize
-    };
     for name in ["a.obj", "long.lib", "short.lib"] {
-        let good = project.read(name);
-        assert!(is_read(&good), "{name}");
+        let bytes = project.read(name);
+        let mut lengths = lengths_read(&bytes);
         // Eight bytes are an empty archive, and the last may be padding.
-        for length in (0..good.len() - 1).filter(|&it| it != 8) {
-            assert!(!is_read(&good[..length]), "{name} cut at {length}");
-        }
-        for _ in 0..2000 {
-            let mut bytes = good.clone();
-            for _ in 0..=random() % 3 {
-                bytes[random() % good.len()] = [0, 1, 0x7F, 0xFF, random() as u8][random() % 5];
-            }
-            is_read(&bytes);
-        }
+        lengths.retain(|&it| it != 8 && it != bytes.len() - 1);
+        assert_eq!(lengths, [bytes.len()], "{name}");
     }
 }
 

@@ -1,12 +1,9 @@
-//! No damaged object makes the reader or the linker panic.
+//! An object that is cut short is refused. mutations.rs covers other damage.
 
 use std::process::Command;
-use std::sync::Arc;
 
-use segue_formats::objects::{self, Contents};
-use segue_link::Input;
+use segue_formats::objects;
 use segue_model::Platform;
-use segue_model::options::LinkOptions;
 
 use crate::project::{Project, run};
 
@@ -22,11 +19,13 @@ const SOURCE: &str = r#"
     extern "C" int _start(int n) { return call(&both) + zeros[n] + words[n][0] + "three"[n]; }
 "#;
 
-fn links(bytes: &[u8], platform: Platform) -> bool {
-    let Ok(Contents::Object(object)) = objects::read(bytes) else { return false };
-    let input =
-        Input { name: "a.o".into(), unit: String::new(), object: Arc::new(object), lazy: false };
-    segue_link::link(&[input], &LinkOptions::new(platform, "app")).value.is_some()
+/// The lengths at which the start of a file is accepted. Every refusal gives a cause.
+pub fn lengths_read(bytes: &[u8]) -> Vec<usize> {
+    let is_read = |&length: &usize| {
+        let outcome = objects::read(&bytes[..length]);
+        outcome.inspect_err(|it| assert!(!it.0.is_empty(), "cut at {length}")).is_ok()
+    };
+    (0..=bytes.len()).filter(is_read).collect()
 }
 
 /// For each platform, an ELF object that makes a program by itself.
@@ -49,16 +48,8 @@ pub fn samples() -> [(Platform, Vec<u8>); 4] {
 }
 
 #[test]
-fn every_truncation_is_refused_and_no_changed_byte_panics() {
-    for (platform, mut bytes) in samples() {
-        assert!(links(&bytes, platform), "on {platform}");
-        for index in 0..bytes.len() {
-            assert!(!links(&bytes[..index], platform), "cut at {index} on {platform}");
-            for change in [0x01, 0x10, 0xFF] {
-                bytes[index] ^= change;
-                links(&bytes, platform);
-                bytes[index] ^= change;
-            }
-        }
+fn every_truncation_is_refused() {
+    for (platform, bytes) in samples() {
+        assert_eq!(lengths_read(&bytes), [bytes.len()], "on {platform}");
     }
 }

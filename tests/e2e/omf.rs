@@ -1,13 +1,10 @@
 //! OMF objects and libraries.
 
 use std::process::Command;
-use std::sync::Arc;
 
-use segue_formats::objects::{self, Contents};
-use segue_link::Input;
-use segue_model::Platform;
-use segue_model::options::LinkOptions;
+use segue_formats::objects;
 
+use crate::damaged_objects::lengths_read;
 use crate::omf_records::{CODE, DATA, Module, library, name, sampler};
 use crate::project::{Project, python, repository, run};
 
@@ -205,48 +202,9 @@ fn small_files_cannot_describe_huge_data() {
     assert!(objects::read(&empty.end()).is_ok());
 }
 
-/// Whether it can be read. If so, everything in it is linked.
-fn is_read(bytes: &[u8]) -> bool {
-    let objects = match objects::read(bytes) {
-        Ok(Contents::Object(object)) => vec![object],
-        Ok(Contents::Library(members)) => members.into_iter().map(|it| it.1).collect(),
-        Err(_) => return false,
-    };
-    let mut inputs = Vec::new();
-    for mut object in objects {
-        object.atoms.iter_mut().for_each(|it| it.retained = true);
-        let (name, unit) = ("a.obj".to_owned(), String::new());
-        inputs.push(Input { name, unit, object: Arc::new(object), lazy: false });
-    }
-    segue_link::link(&inputs, &LinkOptions::new(Platform::Os2, "app"));
-    true
-}
-
 #[test]
-fn every_truncation_is_refused_and_no_seeded_mutation_panics() {
-    let rest = Module::with_segments("rest", 1, 4).public("_start", CODE, 0);
-    let rest = rest.public("stand_in", DATA, 0).public("present", DATA, 0).end();
-    let mut seed = 0x2545_F491_u32;
-    let mut random = move || {
-        seed ^= seed << 13;
-        seed ^= seed >> 17;
-        seed ^= seed << 5;
-        seed as usize
-    };
-    let nasm = assemble(&Project::empty(), ASSEMBLY);
-    for bytes in [nasm, mixed_library(), library(&[sampler(), rest])] {
-        assert!(is_read(&bytes));
-        assert_eq!((0..bytes.len()).find(|&end| is_read(&bytes[..end])), None);
-        let used = bytes.iter().rposition(|&it| it != 0).unwrap();
-        let mut refused = 0;
-        for _ in 0..2000 {
-            let mut changed = bytes.clone();
-            for _ in 0..=random() % 3 {
-                let at = random() % used;
-                changed[at] = [random() as u8, changed[at] ^ 1 << (random() % 8)][random() % 2];
-            }
-            refused += usize::from(!is_read(&changed));
-        }
-        assert!(refused > 1000, "{refused}");
+fn every_truncation_is_refused() {
+    for bytes in [assemble(&Project::empty(), ASSEMBLY), mixed_library(), library(&[sampler()])] {
+        assert_eq!(lengths_read(&bytes), [bytes.len()]);
     }
 }
