@@ -41,16 +41,5 @@ pub(crate) fn report(
     let stderr = take(".stderr").unwrap_or_default();
     let status = take(".status").and_then(|text| str::from_utf8(&text).ok()?.trim().parse().ok());
     let end = end.map(|seen| status.unwrap_or(seen));
-    Report {
-        end,
-        stdout,
-        stderr,
-        files,
-        costs,
-        screen: None,
-        is_waiting: false,
-        segments: crate::SegmentUse::default(),
-        profile: None,
-        gc: None,
-    }
+    Report::new(end, [stdout, stderr], files, costs)
 }

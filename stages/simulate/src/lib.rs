@@ -3,6 +3,7 @@
 //! Internal to segue: nothing here is a stable API.
 
 mod calls;
+mod clock;
 mod console;
 mod cpu;
 mod disk;
@@ -25,9 +26,6 @@ use segue_model::{Diagnostic, Platform};
 
 pub use run::*;
 pub use screen::Bitmap;
-
-/// The time at which every run starts, in seconds since 1970: noon on 1 January 2000.
-const START_TIME: i64 = 946_728_000;
 
 /// The most that a program's files may hold together, so that no run exhausts the host.
 const DISK_SIZE: usize = 64 << 20;

@@ -65,6 +65,28 @@ pub struct Run<'a> {
     pub launch: Launch,
 }
 
+#[cfg(test)]
+impl Run<'_> {
+    /// With no program, for a test that fills a machine itself.
+    pub(crate) fn bare(budget: u64) -> Self {
+        Self {
+            program: &[],
+            map: None,
+            libraries: &[],
+            script: &[],
+            files: [].into(),
+            budget,
+            os_version: None,
+            launch: Default::default(),
+            stress: false,
+            profile: false,
+            memory: None,
+            page_pool: None,
+            device: None,
+        }
+    }
+}
+
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Report {
     /// The exit status, or what stopped the program.
@@ -83,6 +105,29 @@ pub struct Report {
     pub profile: Option<Profile>,
     /// If a map names the runtime's collector.
     pub gc: Option<GcUse>,
+}
+
+impl Report {
+    /// What every run has. An OS model adds the rest.
+    pub(crate) fn new(
+        end: Result<i32, Fault>,
+        [stdout, stderr]: [Vec<u8>; 2],
+        files: Files,
+        costs: Costs,
+    ) -> Self {
+        Self {
+            end,
+            stdout,
+            stderr,
+            files,
+            costs,
+            screen: None,
+            is_waiting: false,
+            segments: SegmentUse::default(),
+            profile: None,
+            gc: None,
+        }
+    }
 }
 
 /// What became of a Mac application's segments.

@@ -421,21 +421,7 @@ mod tests {
     use crate::cpu::m68k::Memory;
 
     fn zone(size: u32) -> (Heap, Machine<'static>) {
-        let run = Run {
-            program: &[],
-            map: None,
-            libraries: &[],
-            script: &[],
-            files: [].into(),
-            budget: 0,
-            os_version: None,
-            launch: Default::default(),
-            stress: false,
-            profile: false,
-            memory: None,
-            page_pool: None,
-            device: None,
-        };
+        let run = Run::bare(0);
         let machine = Machine::new(Memory::new(0x1000 + size, 24), "CODE", &run);
         (Heap { limit: 0x1000 + size, ..Heap::new(0x1000) }, machine)
     }

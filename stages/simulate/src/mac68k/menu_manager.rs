@@ -4,7 +4,7 @@
 use segue_formats::mac_roman;
 
 use super::quickdraw::{BLACK, SCREEN, SCREEN_BITS, WHITE};
-use super::quickdraw_drawing::{printable, system_font};
+use super::quickdraw_text::{printable, system_font};
 use super::toolbox::{counted, words};
 use super::traps::Table;
 use super::{Mac, Stop};

@@ -19,6 +19,7 @@ mod patches;
 mod quickdraw;
 mod quickdraw_drawing;
 mod quickdraw_regions;
+mod quickdraw_text;
 mod resource_manager;
 mod segment_loader;
 mod strings;

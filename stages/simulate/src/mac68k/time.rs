@@ -4,7 +4,7 @@ use segue_formats::macbinary::mac_date;
 
 use super::traps::Table;
 use super::{Mac, NO_ERROR, Stop, low_memory};
-use crate::START_TIME;
+use crate::clock::START_TIME;
 
 const TICKS_PER_SECOND: u64 = 60;
 /// About a Mac Plus's pace.

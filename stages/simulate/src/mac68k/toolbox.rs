@@ -9,7 +9,9 @@ use super::event_manager::{self, Events};
 use super::menu_manager::{self, MenuBar};
 use super::traps::{Table, describe};
 use super::window_frames::Windows;
-use super::{Mac, Stop, quickdraw, quickdraw_drawing, quickdraw_regions, window_manager};
+use super::{
+    Mac, Stop, quickdraw, quickdraw_drawing, quickdraw_regions, quickdraw_text, window_manager,
+};
 use crate::screen::{Point, Rect};
 
 pub(super) const INIT_GRAF: u16 = 0xA86E;
@@ -33,7 +35,7 @@ const NEEDS: [(Table, u16); 7] = [
     (quickdraw::TRAPS, INIT_GRAF),
     (quickdraw_regions::TRAPS, INIT_GRAF),
     (quickdraw_drawing::TRAPS, INIT_GRAF),
-    (quickdraw_drawing::TEXT_TRAPS, INIT_FONTS),
+    (quickdraw_text::TRAPS, INIT_FONTS),
     (window_manager::TRAPS, INIT_WINDOWS),
     (event_manager::TRAPS, INIT_WINDOWS),
     (menu_manager::TRAPS, INIT_MENUS),

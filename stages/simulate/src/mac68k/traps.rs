@@ -14,7 +14,7 @@ const MANAGERS: [Table; 17] = [
     super::event_manager::TRAPS,
     super::menu_manager::TRAPS,
     super::quickdraw::TRAPS,
-    super::quickdraw_drawing::TEXT_TRAPS,
+    super::quickdraw_text::TRAPS,
     super::quickdraw_drawing::TRAPS,
     super::quickdraw_regions::RECT_TRAPS,
     super::quickdraw_regions::TRAPS,

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::menu_manager::MENU_BAR;
 use super::quickdraw::{BLACK, GRAY, SCREEN, SCREEN_BITS, WHITE, port};
-use super::quickdraw_drawing::{printable, system_font};
+use super::quickdraw_text::{printable, system_font};
 use super::{Mac, Stop};
 use crate::screen::{Point, Rect, Region};
 

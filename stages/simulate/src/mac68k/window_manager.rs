@@ -2,7 +2,7 @@
 
 use super::menu_manager::MENU_BAR;
 use super::quickdraw::{BLACK, SCREEN, WHITE, port};
-use super::quickdraw_drawing::{printable, system_font};
+use super::quickdraw_text::{printable, system_font};
 use super::toolbox::{counted, rect_bytes, words};
 use super::traps::Table;
 use super::window_frames::{Style, Window, border, close_box, grow_box, record};

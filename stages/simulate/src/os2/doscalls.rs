@@ -1,32 +1,23 @@
-//! The table of modelled DOSCALLS, and those for memory, time, country and exit.
+//! The table of modelled DOSCALLS, and what their models share.
 //!
 //! Ordinals are those of the Toolkit's `os2386.lib` and `bseord.h`.
 
 use std::collections::BTreeMap;
 
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
-
 use super::files::{self, FileSystem};
 use super::loader::{Gate, GateEntry};
-use super::module::{GRANULE, PRIVATE_ARENA};
-use super::start::bytes_of;
 use super::threads::Semaphore::{Event, Mutex};
 use super::threads::{self, Threads};
-use super::{Process, libraries};
+use super::{Process, allocation, libraries, queries};
 use crate::cpu::i386::{ESP, Machine};
-use crate::error_codes::*;
-use crate::paging::{Fill, Memory, PAGE, READ, Violation, WRITE};
-use crate::{Fault, Files, START_TIME};
+use crate::error_codes::{ERROR_ENVVAR_NOT_FOUND, ErrorCode};
+use crate::paging::{Memory, Violation};
+use crate::{Fault, Files};
 use Handler::{Plain, Whole};
 
 /// The clock runs as if on a 486 that does 20 million instructions a second.
 const INSTRUCTIONS_PER_MILLISECOND: u64 = 20_000;
 const MOST_ARGUMENTS: usize = 8;
-
-const PAG_WRITE: u32 = 2;
-const PAG_ACCESS: u32 = 7;
-const PAG_COMMIT: u32 = 0x10;
 
 pub(super) struct Call {
     ordinal: u32,
@@ -54,7 +45,7 @@ const DOSCALLS: &[Call] = &[
     call(224, "DosQueryHType", 3, Plain(files::query_type)),
     call(227, "DosScanEnv", 2, Plain(|_, _, _| Err(ERROR_ENVVAR_NOT_FOUND.into()))),
     call(229, "DosSleep", 1, Plain(sleep)),
-    call(230, "DosGetDateTime", 1, Plain(get_date_time)),
+    call(230, "DosGetDateTime", 1, Plain(queries::get_date_time)),
     call(232, "DosEnterCritSec", 0, Plain(no_effect)),
     call(233, "DosExitCritSec", 0, Plain(no_effect)),
     call(234, "DosExit", 2, Plain(exit)),
@@ -70,11 +61,11 @@ const DOSCALLS: &[Call] = &[
     call(279, "DosQueryFileInfo", 4, Plain(files::query_file)),
     call(281, "DosRead", 4, Plain(files::read)),
     call(282, "DosWrite", 4, Plain(files::write)),
-    call(291, "DosQueryCp", 3, Plain(query_code_pages)),
+    call(291, "DosQueryCp", 3, Plain(queries::query_code_pages)),
     call(296, "DosExitList", 2, Plain(threads::exit_list)),
-    call(299, "DosAllocMem", 3, Plain(allocate)),
-    call(304, "DosFreeMem", 1, Plain(free)),
-    call(305, "DosSetMem", 3, Plain(set_memory)),
+    call(299, "DosAllocMem", 3, Plain(allocation::allocate)),
+    call(304, "DosFreeMem", 1, Plain(allocation::free)),
+    call(305, "DosSetMem", 3, Plain(allocation::set_memory)),
     call(312, "DosGetInfoBlocks", 2, Plain(threads::info_blocks)),
     call(318, "DosLoadModule", 4, Whole(libraries::load)),
     call(319, "DosQueryModuleHandle", 2, Whole(libraries::query_handle)),
@@ -90,7 +81,7 @@ const DOSCALLS: &[Call] = &[
     call(333, "DosCloseMutexSem", 1, Plain(|s, _, a| threads::close(Mutex, s, a))),
     call(334, "DosRequestMutexSem", 2, Plain(threads::request)),
     call(335, "DosReleaseMutexSem", 1, Plain(threads::release)),
-    call(348, "DosQuerySysInfo", 4, Plain(query_system)),
+    call(348, "DosQuerySysInfo", 4, Plain(queries::query_system)),
     call(352, "DosGetResource", 4, Whole(libraries::get_resource)),
     call(353, "DosFreeResource", 1, Whole(libraries::free_resource)),
     call(354, "DosSetExceptionHandler", 1, Plain(threads::set_handler)),
@@ -102,7 +93,7 @@ const DOSCALLS: &[Call] = &[
     call(572, "DosQueryResourceSize", 4, Whole(libraries::query_resource_size)),
 ];
 const MSG: &[Call] = &[call(5, "DosPutMessage", 3, Plain(files::put_message))];
-const NLS: &[Call] = &[call(6, "DosQueryDBCSEnv", 3, Plain(query_lead_bytes))];
+const NLS: &[Call] = &[call(6, "DosQueryDBCSEnv", 3, Plain(queries::query_lead_bytes))];
 
 pub(super) fn find((module, entry): &Gate) -> Option<&'static Call> {
     let calls = match *module {
@@ -166,10 +157,10 @@ pub(super) struct System {
     pub(super) files: FileSystem,
     pub(super) threads: Threads,
     /// Sizes and permissions by address.
-    allocations: BTreeMap<u32, (u32, u8)>,
+    pub(super) allocations: BTreeMap<u32, (u32, u8)>,
     pub(super) allocated: u64,
     pub(super) heap_peak: u64,
-    milliseconds: u64,
+    pub(super) milliseconds: u64,
     pub(super) slept: u64,
     /// What calls have cost, in instructions. It comes off the budget, so that a loop of large
     /// calls ends as soon as any other.
@@ -204,114 +195,4 @@ fn sleep(system: &mut System, _: &mut Memory, [milliseconds, ..]: Arguments) -> 
 /// There is one thread, so ending it ends the process.
 fn exit(_: &mut System, _: &mut Memory, [_, status, ..]: Arguments) -> Done {
     Err(Ending::Exit(status as i32))
-}
-
-fn allocate(system: &mut System, memory: &mut Memory, arguments: Arguments) -> Done {
-    const OBJ_TILE: u32 = 0x40;
-    let [result, size, flags, ..] = arguments;
-    if size == 0 || flags & PAG_ACCESS == 0 {
-        return Err(ERROR_INVALID_PARAMETER.into());
-    }
-    if flags & !(PAG_ACCESS | PAG_COMMIT | OBJ_TILE) != 0 {
-        return Err(Ending::Unmodelled("with these flags"));
-    }
-    let size = size.checked_next_multiple_of(PAGE).ok_or(ERROR_NOT_ENOUGH_MEMORY)?;
-    system.work += u64::from(size / PAGE) + system.allocations.len() as u64;
-    let address = memory.find_free(PRIVATE_ARENA, size, GRANULE).ok_or(ERROR_NOT_ENOUGH_MEMORY)?;
-    memory.write_u32(result, address)?;
-    match flags & PAG_COMMIT {
-        0 => memory.reserve(address, size),
-        _ => memory.commit(address, size, permissions_of(flags), Fill::Zero),
-    }
-    system.allocations.insert(address, (size, permissions_of(flags)));
-    system.allocated += u64::from(size);
-    system.heap_peak = system.heap_peak.max(system.allocated);
-    Ok(())
-}
-
-fn permissions_of(flags: u32) -> u8 {
-    if flags & PAG_WRITE == 0 { READ } else { READ | WRITE }
-}
-
-fn set_memory(system: &mut System, memory: &mut Memory, arguments: Arguments) -> Done {
-    const PAG_DECOMMIT: u32 = 0x20;
-    const PAG_DEFAULT: u32 = 0x400;
-    let [address, size, flags, ..] = arguments;
-    let block = system.allocations.range(..=address).next_back();
-    let holds =
-        |start: u32, whole: u32| u64::from(address - start) + u64::from(size) <= whole.into();
-    let (_, &(_, default)) =
-        block.filter(|it| holds(*it.0, it.1.0)).ok_or(ERROR_INVALID_ADDRESS)?;
-    let permissions = match (flags & !PAG_ACCESS, flags & PAG_ACCESS) {
-        _ if size == 0 => return Err(ERROR_INVALID_PARAMETER.into()),
-        (PAG_DECOMMIT, _) => None,
-        (PAG_COMMIT, 1..) => Some(permissions_of(flags)),
-        (other, 0) if other == PAG_COMMIT | PAG_DEFAULT => Some(default),
-        _ => return Err(Ending::Unmodelled("for anything but committing and decommitting")),
-    };
-    system.work += u64::from(size / PAGE);
-    if !memory.all_committed_is(address, size, permissions.is_none()) {
-        return Err(ERROR_ACCESS_DENIED.into());
-    }
-    match permissions {
-        Some(permissions) => memory.commit(address, size, permissions, Fill::Zero),
-        None => memory.reserve(address, size),
-    }
-    Ok(())
-}
-
-fn free(system: &mut System, memory: &mut Memory, [address, ..]: Arguments) -> Done {
-    let (size, _) = system.allocations.remove(&address).ok_or(ERROR_INVALID_ADDRESS)?;
-    memory.release(address, size);
-    system.allocated -= u64::from(size);
-    Ok(())
-}
-
-fn get_date_time(system: &mut System, memory: &mut Memory, arguments: Arguments) -> Done {
-    let now = Timestamp::from_millisecond(
-        (START_TIME * 1000).saturating_add_unsigned(system.milliseconds),
-    );
-    let now = TimeZone::UTC.to_datetime(now.unwrap_or(Timestamp::MAX));
-    let hundredths = (now.millisecond() / 10) as i8;
-    let [year_low, year_high] = now.year().to_le_bytes();
-    let clock = [now.hour(), now.minute(), now.second(), hundredths, now.day(), now.month()];
-    // A time zone of -1 means that none is set.
-    let rest = [year_low, year_high, 0xFF, 0xFF, now.weekday().to_sunday_zero_offset() as u8];
-    Ok(memory.write_bytes(arguments[0], &[&clock.map(i8::cast_unsigned)[..], &rest].concat())?)
-}
-
-/// The machine has Warp 3 on drive C and 16 MiB. Indexes are the `QSV_` values of `bsedos.h`.
-fn query_system(system: &mut System, memory: &mut Memory, arguments: Arguments) -> Done {
-    const MIB: u32 = 1 << 20;
-    let [first, last, result, size, ..] = arguments;
-    let seconds = START_TIME as u64 + system.milliseconds / 1000;
-    let arena = PRIVATE_ARENA.end - PRIVATE_ARENA.start;
-    #[rustfmt::skip]
-    let values = [
-        260, 16, 16, 128, 3, 1, 3, 32, 32, PAGE, // limits, the boot drive, scheduling
-        20, 30, 0, // the version
-        system.milliseconds as u32, seconds as u32, (seconds >> 32) as u32,
-        16 * MIB, 2 * MIB, 64 * MIB, arena, 64 * MIB, // memory
-        310, 255, 1, 2, // the timer's period, the longest name, what is in the foreground
-    ];
-    let wanted = values.get((first as usize).wrapping_sub(1)..last as usize);
-    let wanted = bytes_of(wanted.filter(|it| !it.is_empty()).ok_or(ERROR_INVALID_PARAMETER)?);
-    if wanted.len() > size as usize {
-        return Err(ERROR_BUFFER_OVERFLOW.into());
-    }
-    Ok(memory.write_bytes(result, &wanted)?)
-}
-
-/// The code page in use, then those that are prepared.
-fn query_code_pages(_: &mut System, memory: &mut Memory, arguments: Arguments) -> Done {
-    let ([size, list, result, ..], pages) = (arguments, bytes_of(&[437, 437, 850]));
-    let fitting = pages.len().min(size as usize & !3);
-    memory.write_bytes(list, &pages[..fitting])?;
-    memory.write_u32(result, fitting as u32)?;
-    if fitting < pages.len() { Err(ERROR_CPLIST_TOO_SMALL.into()) } else { Ok(()) }
-}
-
-/// No byte starts a character of two.
-fn query_lead_bytes(_: &mut System, memory: &mut Memory, [size, _, result, ..]: Arguments) -> Done {
-    Ok(memory.write_bytes(result, &[0; 12][..size.min(12) as usize])?)
 }

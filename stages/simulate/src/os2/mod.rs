@@ -3,11 +3,13 @@
 //! Each of the OS's calls has an unmapped address of its own, its gate. A jump there stops the
 //! processor, and the model does the call's work.
 
+mod allocation;
 mod doscalls;
 mod files;
 mod libraries;
 mod loader;
 mod module;
+mod queries;
 mod start;
 mod threads;
 
@@ -91,19 +93,8 @@ pub(crate) fn run(run: Run) -> Result<Report, Diagnostic> {
         heap_peak: system.heap_peak,
     };
     let (files, console) = system.files.finish();
-    let [stdout, stderr] = console.map(|text| LineEnd::CrLf.to_host(&text));
-    Ok(Report {
-        end,
-        stdout,
-        stderr,
-        files,
-        costs,
-        screen: None,
-        is_waiting: false,
-        segments: crate::SegmentUse::default(),
-        profile,
-        gc: machine.cpu.gc.finish(),
-    })
+    let report = Report::new(end, console.map(|text| LineEnd::CrLf.to_host(&text)), files, costs);
+    Ok(Report { profile, gc: machine.cpu.gc.finish(), ..report })
 }
 
 impl std::fmt::Display for Refusal {

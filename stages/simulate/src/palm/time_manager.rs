@@ -5,7 +5,8 @@ use segue_formats::prc::UNIX_EPOCH;
 
 use super::System;
 use super::traps::{Reply, Trap};
-use crate::{Fault, START_TIME};
+use crate::Fault;
+use crate::clock::START_TIME;
 
 pub(super) const TICKS_PER_SECOND: u16 = 100;
 /// About what a 16 MHz DragonBall manages.

@@ -1,12 +1,9 @@
 //! The functions of COREDLL that have a model, and those that concern time and exit.
 
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
-
 use super::{
     Halt, JUNK, Process, allocation, c_library, code_page, files, helpers, libraries, resources,
 };
-use crate::START_TIME;
+use crate::clock;
 use crate::error_codes::*;
 
 pub(super) type Call = fn(&mut Process) -> Result<u32, Halt>;
@@ -133,8 +130,7 @@ fn sleep(process: &mut Process) -> Result<u32, Halt> {
 
 fn get_local_time(process: &mut Process) -> Result<u32, Halt> {
     let [address] = process.arguments()?;
-    let now = Timestamp::from_second(START_TIME + (milliseconds(process) / 1000) as i64);
-    let now = TimeZone::UTC.to_datetime(now.unwrap_or(Timestamp::MAX));
+    let now = clock::date_after(milliseconds(process));
     let weekday = now.weekday().to_sunday_zero_offset();
     let [month, weekday, day, hour, minute, second] =
         [now.month(), weekday, now.day(), now.hour(), now.minute(), now.second()].map(i16::from);

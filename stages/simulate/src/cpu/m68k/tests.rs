@@ -6,21 +6,7 @@ const DATA: u32 = 0x4000;
 
 /// A machine about to run `first`, with `second` as another segment and A0 at 4 bytes of data.
 fn machine(address_bits: u32, first: &[u16], second: &[u16]) -> Machine<'static> {
-    let run = Run {
-        program: &[],
-        map: None,
-        libraries: &[],
-        script: &[],
-        files: [].into(),
-        budget: 1000,
-        os_version: None,
-        launch: Default::default(),
-        stress: false,
-        profile: false,
-        memory: None,
-        page_pool: None,
-        device: None,
-    };
+    let run = Run::bare(1000);
     let mut machine = Machine::new(Memory::new(0x8000, address_bits), "CODE", &run);
     for (number, start, words) in [(1, FIRST, first), (2, SECOND, second)] {
         let bytes: Vec<u8> = words.iter().flat_map(|word| word.to_be_bytes()).collect();
