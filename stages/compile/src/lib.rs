@@ -24,7 +24,8 @@ pub mod standby;
 mod translate;
 mod wince;
 
-use std::fs;
+use std::process::Output;
+use std::{fs, io};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use segue_model::source_form::SourceForm;
@@ -160,12 +161,7 @@ fn conclude(
 /// The places where a change could cure a compile that has just failed.
 pub fn inputs_of_failure(job: &Job) -> Vec<Utf8PathBuf> {
     // A missing header leaves no depfile. With -MG, the preprocessor lists it and goes on.
-    let preprocess = |_| {
-        let mut command = compiler::command(&job.compiler.path);
-        command.current_dir(job.folder).args(job.search_path()).args(job.flags);
-        command.args(["-M", "-MG", "-MT", "object"]);
-        children::output(command.args(job.input())).map(|it| it.stdout)
-    };
+    let preprocess = |_| job.preprocess(&["-M", "-MG", "-MT", "object"]).map(|it| it.stdout);
     let rule = match job.language.is_preprocessed() {
         true => fs::read(job.depfile()).or_else(preprocess).unwrap_or_default(),
         false => Vec::new(),
@@ -187,6 +183,13 @@ impl Job<'_> {
         words.extend(["-c".into(), "-o".into(), operand(object)]);
         words.extend(self.input());
         words
+    }
+
+    /// Runs the preprocessor alone, with no launcher or plugin, for what it prints.
+    fn preprocess(&self, options: &[&str]) -> io::Result<Output> {
+        let mut command = compiler::command(&self.compiler.path);
+        command.current_dir(self.folder).args(self.search_path()).args(self.flags);
+        children::output(command.args(options).args(self.input()))
     }
 
     /// The arguments that name the source, its language and its prefix headers.

@@ -6,7 +6,7 @@
 use segue_model::Diagnostic;
 use segue_model::sections::directive_words;
 
-use crate::{Job, Language, children, compiler};
+use crate::Job;
 
 /// Each word of `#pragma section`, as `/SECTION` spells it.
 const ATTRIBUTES: [(&str, &str); 7] = [
@@ -24,7 +24,7 @@ const OPTIONS: [&str; 7] =
     ["ALTERNATENAME", "EXPORT", "INCLUDE", "MERGE", "NODEFAULTLIB", "ORDER", "SECTION"];
 
 pub(crate) fn apply_to(job: &Job) -> bool {
-    matches!(job.language, Language::C | Language::CPlusPlus) && crate::wince::is_target(job.flags)
+    job.language.is_c_or_cxx() && crate::wince::is_target(job.flags)
 }
 
 /// Whether a file may hold one, perhaps in a macro. `-w` silences clang's own word on that.
@@ -57,14 +57,11 @@ pub(crate) fn add_to(
     job: &Job,
     diagnostics: &mut Vec<Diagnostic>,
 ) -> Result<Vec<u8>, Diagnostic> {
-    let mut command = compiler::command(&job.compiler.path);
-    command.current_dir(job.folder).args(job.search_path()).args(job.flags);
-    command.args(["-E", "-w"]).args(job.input());
     let failure = |cause: &dyn std::fmt::Display| {
         Diagnostic::error(format!("cannot read its pragmas: {cause}"))
             .help("check the unit's `flags`, and that `compiler` names clang")
     };
-    let output = children::output(&mut command).map_err(|it| failure(&it))?;
+    let output = job.preprocess(&["-E", "-w"]).map_err(|it| failure(&it))?;
     if !output.status.success() {
         return Err(failure(&String::from_utf8_lossy(&output.stderr).trim()));
     }
@@ -79,7 +76,7 @@ pub(crate) fn add_to(
         if !option.is_some_and(|it| OPTIONS.contains(&&*it.to_ascii_uppercase())) {
             diagnostics.push(
                 Diagnostic::warning(format!("`{word}` is not obeyed in a pragma"))
-                    .in_file(job.with_aliases(job.source.as_str()))
+                    .in_file(job.source_name())
                     .help("say it in the recipe: docs/wince.md lists the options of link.exe"),
             );
         }

@@ -28,7 +28,7 @@ pub(crate) fn flags(cpu: ArmCpu, dialect: ArmDialect, language: Language) -> Vec
         ArmCpu::Armv4t => vec!["--target=armv4t-none-eabi"],
     };
     // Assembly says for itself which instruction set it is written in.
-    if dialect.is_thumb && matches!(language, Language::C | Language::CPlusPlus) {
+    if dialect.is_thumb && language.is_c_or_cxx() {
         flags.push("-mthumb");
     }
     flags.extend([
