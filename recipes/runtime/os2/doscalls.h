@@ -1,28 +1,11 @@
-/* The DOSCALLS that the runtime makes, with the names and values of the Toolkit's bsedos.h and
- * bseerr.h. Their ordinals are in segue.kdl. Each returns 0 or an error code. */
+/* The DOSCALLS that the runtime makes, with the names and values of the Toolkit's bsedos.h.
+ * Their ordinals are in segue.kdl. Each returns 0 or an error code. */
 #ifndef SEGUE_DOSCALLS_H
 #define SEGUE_DOSCALLS_H
 
 #include <stdint.h>
 
-enum {
-    ERROR_FILE_NOT_FOUND = 2,
-    ERROR_PATH_NOT_FOUND = 3,
-    ERROR_TOO_MANY_OPEN_FILES = 4,
-    ERROR_ACCESS_DENIED = 5,
-    ERROR_INVALID_HANDLE = 6,
-    ERROR_NOT_ENOUGH_MEMORY = 8,
-    ERROR_SHARING_VIOLATION = 32,
-    ERROR_FILE_EXISTS = 80,
-    ERROR_CANNOT_MAKE = 82,
-    ERROR_INVALID_PARAMETER = 87,
-    ERROR_OPEN_FAILED = 110,
-    ERROR_DISK_FULL = 112,
-    ERROR_INVALID_NAME = 123,
-    ERROR_NEGATIVE_SEEK = 131,
-    ERROR_SEEK_ON_DEVICE = 132,
-    ERROR_FILENAME_EXCED_RANGE = 206,
-};
+#include "error_codes.h"
 
 enum { EXIT_PROCESS = 1 };
 _Noreturn void DosExit(uint32_t action, uint32_t status);

@@ -6,6 +6,8 @@
 #include <stddef.h>
 #include <stdint.h>
 
+#include "error_codes.h"
+
 typedef uint16_t utf16;
 typedef uintptr_t handle;
 
@@ -20,24 +22,6 @@ enum { FILE_SHARE_READ = 1, FILE_SHARE_WRITE = 2 };
 enum { CREATE_NEW = 1, CREATE_ALWAYS, OPEN_EXISTING, OPEN_ALWAYS, TRUNCATE_EXISTING };
 enum { FILE_ATTRIBUTE_NORMAL = 0x80 };
 enum { FILE_BEGIN, FILE_CURRENT, FILE_END };
-
-enum {
-    ERROR_FILE_NOT_FOUND = 2,
-    ERROR_PATH_NOT_FOUND = 3,
-    ERROR_TOO_MANY_OPEN_FILES = 4,
-    ERROR_ACCESS_DENIED = 5,
-    ERROR_INVALID_HANDLE = 6,
-    ERROR_NOT_ENOUGH_MEMORY = 8,
-    ERROR_WRITE_PROTECT = 19,
-    ERROR_SHARING_VIOLATION = 32,
-    ERROR_FILE_EXISTS = 80,
-    ERROR_INVALID_PARAMETER = 87,
-    ERROR_DISK_FULL = 112,
-    ERROR_INVALID_NAME = 123,
-    ERROR_NEGATIVE_SEEK = 131,
-    ERROR_ALREADY_EXISTS = 183,
-    ERROR_FILENAME_EXCED_RANGE = 206,
-};
 
 struct system_time {
     uint16_t year, month, weekday, day, hour, minute, second, millisecond;

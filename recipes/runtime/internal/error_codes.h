@@ -1,0 +1,24 @@
+/* The error codes that OS/2 and Windows CE both have from DOS, as in the Toolkit's bseerr.h and
+ * w32api's winerror.h. */
+#pragma once
+
+enum {
+    ERROR_FILE_NOT_FOUND = 2,
+    ERROR_PATH_NOT_FOUND = 3,
+    ERROR_TOO_MANY_OPEN_FILES = 4,
+    ERROR_ACCESS_DENIED = 5,
+    ERROR_INVALID_HANDLE = 6,
+    ERROR_NOT_ENOUGH_MEMORY = 8,
+    ERROR_WRITE_PROTECT = 19,
+    ERROR_SHARING_VIOLATION = 32,
+    ERROR_FILE_EXISTS = 80,
+    ERROR_CANNOT_MAKE = 82,
+    ERROR_INVALID_PARAMETER = 87,
+    ERROR_OPEN_FAILED = 110,
+    ERROR_DISK_FULL = 112,
+    ERROR_INVALID_NAME = 123,
+    ERROR_NEGATIVE_SEEK = 131,
+    ERROR_SEEK_ON_DEVICE = 132,
+    ERROR_ALREADY_EXISTS = 183,
+    ERROR_FILENAME_EXCED_RANGE = 206,
+};
