@@ -1,6 +1,7 @@
 //! segue: builds C and C++ programs for Classic Mac 68k, Palm OS, OS/2 and Windows CE.
 
 mod action;
+mod allocator;
 mod cli;
 mod commands;
 mod compile_commands;
@@ -38,11 +39,8 @@ use std::process::ExitCode;
 
 use clap::FromArgMatches;
 
-/// Its huge pages spare a large link a third of its time.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
-
 fn main() -> ExitCode {
+    allocator::heed_limits();
     let arguments = cli::Arguments::from_arg_matches(&help::command().get_matches())
         .unwrap_or_else(|it| it.exit());
     ExitCode::from(commands::execute(&arguments))

@@ -70,6 +70,7 @@ impl Objects {
     pub fn preload(&mut self, store: &Store, files: impl Iterator<Item = (String, Digest)>) {
         for (name, digest) in files.take_while(|_| !cancellation::is_requested()) {
             if let Ok(parsed) = self.parse(store, &name, digest) {
+                tracing::debug!(name, "read ahead of the link");
                 self.by_name.insert(name, parsed);
             }
         }

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
 use rustc_hash::FxHashMap;
-use segue_model::{Diagnostic, Origin, Severity};
+use segue_model::{Diagnostic, Origin, Severity, lines};
 
 use crate::files::read_file;
 use crate::location::Roots;
@@ -54,8 +54,7 @@ impl<'a> Printer<'a> {
         let lines = self.files.entry(origin.file.clone()).or_insert_with(|| {
             let path = self.roots.resolve_name(&origin.file);
             let bytes = path.and_then(|path| read_file(&path).ok()).unwrap_or_default();
-            let text = String::from_utf8_lossy(&bytes).replace("\r\n", "\n");
-            text.trim_start_matches('\u{feff}').split(['\n', '\r']).map(str::to_owned).collect()
+            lines::all(&String::from_utf8_lossy(&bytes)).map(str::to_owned).collect()
         });
         lines.get(position).map(String::as_str).filter(|line| !line.is_empty())
     }

@@ -35,7 +35,7 @@ use crate::queries::recipe::{Loaded, RECIPE_FILE, recipe_in};
 use crate::queries::target::{self, Members, TargetInput};
 use crate::report::{BuiltTarget, Report};
 use crate::snapshot::questions::{self, Question};
-use crate::store::{Blob, Digest, Store, remove_abandoned_drafts, write_blob_out};
+use crate::store::{Blob, Digest, Pace, Store, remove_abandoned_drafts, write_blob_out};
 use crate::tools::{self, Need, Toolchain};
 use crate::{date, launcher, scheduler};
 
@@ -79,6 +79,7 @@ pub struct Program<'a> {
 impl Session {
     /// `project` is absolute.
     pub fn open(project: &Utf8Path, store: Store, options: Options) -> Result<Self, Diagnostic> {
+        store.set_pace(if options.jobs > 1 { Pace::Meanwhile } else { Pace::AtOnce });
         let store = Arc::new(store);
         let own_path = env::current_exe().ok().and_then(|it| Utf8PathBuf::try_from(it).ok());
         let own_digest =
@@ -220,7 +221,7 @@ impl Session {
     /// From now on a build leaves [`Self::settle`] to its caller, who can tell the user first.
     pub fn start_watching(&mut self) {
         self.is_watching = true;
-        self.store().put_off_writing();
+        self.store().set_pace(Pace::Later);
     }
 
     /// Ends a build: stores what it made, and tidies up.

@@ -30,8 +30,8 @@ pub use self::drafts::{
     remove_abandoned_drafts, unwritable_output, write_blob_out, write_derived, write_if_different,
     write_output,
 };
-pub use self::handover::Blob;
 use self::handover::Handover;
+pub use self::handover::{Blob, Pace};
 use self::loans::Loans;
 pub use self::upkeep::touch;
 use self::upkeep::{mark_used, read_entry};
@@ -149,20 +149,6 @@ impl Store {
 
     pub fn set_record(&self, key: Digest, value: &impl Serialize) -> Result<(), Diagnostic> {
         self.keep(&self.path("records", key), &sealed(&encode(value)))
-    }
-
-    /// The record of this key, which is made if there is none.
-    pub fn recall_or<T: Serialize + DeserializeOwned>(
-        &self,
-        key: Digest,
-        make: impl FnOnce() -> Result<T, Vec<Diagnostic>>,
-    ) -> Result<T, Vec<Diagnostic>> {
-        if let Some(value) = self.record(key) {
-            return Ok(value);
-        }
-        let value = make()?;
-        self.set_record(key, &value).map_err(|error| vec![error])?;
-        Ok(value)
     }
 
     /// A folder that holds these files. Any that is missing or damaged is written afresh.

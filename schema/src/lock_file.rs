@@ -163,6 +163,7 @@ mod tests {
             (String::new(), 0, "does not start with"),
             (text.replace("ccc", "../"), 4, "no pin"),
             (text.replace("sha256", "md5"), 3, "no pin"),
+            (text.replace("#v1", "#v\0"), 4, "no pin"),
             (format!("{text}{other}"), 5, "twice"),
             (format!("{text}<<<<<<< HEAD\n"), 5, "merge conflict"),
         ] {

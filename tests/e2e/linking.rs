@@ -115,6 +115,14 @@ fn a_duplicate_symbol_names_both_files() {
 }
 
 /// A project for OS/2 with `library.a`, made by tools that are not ours.
+#[test]
+fn an_entry_point_that_is_no_code_is_refused() {
+    let project = Project::of(&[("main.c", "int _start = 1; int main(void) { return 0; }")]);
+    for platform in PLATFORMS {
+        project.segue(&["build", platform]).exited(1).said(&["`_start`", "main.c"]);
+    }
+}
+
 fn with_library(target: &str) -> Project {
     let main = "int used(void); int main(void) { return used(); }";
     let project =

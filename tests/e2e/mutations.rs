@@ -14,7 +14,7 @@ const TEST: &str = "mutations::no_change_to_a_seed_panics_hangs_or_exhausts_memo
 /// Set for the confined process, to the folder of seeds.
 const SEEDS: &str = "SEGUE_SEEDS";
 /// For each target, shared among its seeds.
-const CHANGES: usize = 300;
+const CHANGES: usize = 600;
 
 #[test]
 fn no_change_to_a_seed_panics_hangs_or_exhausts_memory() {

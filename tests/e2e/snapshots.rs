@@ -138,7 +138,9 @@ fn an_edit_takes_no_other_compile_from_the_stores_records() {
     };
     looked_up();
     project.write("src/other.c", "int other = 1;");
-    assert!(!is_looked_up(looked_up()));
+    let log = looked_up();
+    assert!(log.lines().any(|it| it.contains("read ahead of the link") && it.contains("main.c")));
+    assert!(!is_looked_up(log));
     fs::remove_dir_all(project.path(".segue")).unwrap();
     assert!(is_looked_up(looked_up()));
 }

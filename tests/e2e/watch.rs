@@ -4,6 +4,7 @@ mod cancelling;
 mod events;
 mod inputs;
 mod rebuilds;
+mod standby;
 
 use std::fs;
 use std::io::{BufRead, BufReader, Read};

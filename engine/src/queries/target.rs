@@ -171,7 +171,7 @@ fn outline(db: &dyn Db, target: TargetInput) -> Result<Digest, Vec<Diagnostic>> 
     let all = shared.store.recall_or(key(&("outline", shared.own_digest, digests)), || {
         let outlines =
             shared.objects.with(target.name(db), |it| it.outlines(&shared.store, &files));
-        Ok(key(&outlines?))
+        outlines.map(|it| key(&it))
     })?;
     // These say where the members come among them.
     let counts = target.units(db).iter().map(|it| it.sources.len() + it.objects.len());

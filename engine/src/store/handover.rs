@@ -1,13 +1,13 @@
 //! A stage's outputs, which the next stage reads from memory while they are written to the store.
 
 use std::ops::Deref;
-use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 
 use rustc_hash::FxHashMap;
 use segue_model::Diagnostic;
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use super::{Digest, Store, encode, sealed};
 
@@ -32,14 +32,26 @@ impl Deref for Blob {
     }
 }
 
+/// When what is handed on is written.
+#[derive(Clone, Copy, Default)]
+pub enum Pace {
+    #[default]
+    AtOnce,
+    /// On another thread.
+    Meanwhile,
+    /// By [`Store::finish_writing`].
+    Later,
+}
+
 #[derive(Default)]
 pub(super) struct Handover {
     blobs: Mutex<FxHashMap<Digest, Blob>>,
     writers: Mutex<Vec<Writer>>,
-    puts_off: AtomicBool,
+    pace: Mutex<Pace>,
 }
 
 enum Writer {
+    Done(Result<(), Diagnostic>),
     Running(JoinHandle<Result<(), Diagnostic>>),
     PutOff(Box<dyn FnOnce() -> Result<(), Diagnostic> + Send>),
 }
@@ -57,12 +69,12 @@ impl Store {
         self.handover.get(digest).map_or_else(read, Ok)
     }
 
-    /// From now on, only [`Self::finish_writing`] writes what is handed on.
-    pub fn put_off_writing(&self) {
-        self.handover.puts_off.store(true, Ordering::Relaxed);
+    pub fn set_pace(&self, pace: Pace) {
+        *self.handover.pace.lock().unwrap() = pace;
     }
 
-    /// Starts to write the blobs, and then the record that names them.
+    /// Writes the blobs, and then the record that names them. [`Self::finish_writing`] tells how
+    /// that went.
     pub fn hand_on(self: &Arc<Self>, mut blobs: Vec<Blob>, key: Digest, record: &impl Serialize) {
         let mut known = self.handover.blobs.lock().unwrap();
         blobs.retain(|it| known.insert(it.digest, it.clone()).is_none());
@@ -72,16 +84,31 @@ impl Store {
             blobs.iter().try_for_each(|it| store.keep(&store.path("blobs", it.digest), it))?;
             store.keep(&store.path("records", key), &record)
         };
-        let start = || thread::Builder::new().name("store".into()).spawn(write.clone()).ok();
-        let thread = (!self.handover.puts_off.load(Ordering::Relaxed)).then(start).flatten();
-        let writer = thread.map_or_else(|| Writer::PutOff(Box::new(write)), Writer::Running);
+        let pace = *self.handover.pace.lock().unwrap();
+        let writer = match pace {
+            Pace::AtOnce => Writer::Done(write()),
+            Pace::Meanwhile => (thread::Builder::new().name("store".into()).spawn(write.clone()))
+                .map_or_else(|_| Writer::Done(write()), Writer::Running),
+            Pace::Later => Writer::PutOff(Box::new(write)),
+        };
         self.handover.writers.lock().unwrap().push(writer);
+    }
+
+    /// The record of this key. If there is none, it is made and handed on.
+    pub fn recall_or<T: Serialize + DeserializeOwned, E>(
+        self: &Arc<Self>,
+        key: Digest,
+        make: impl FnOnce() -> Result<T, E>,
+    ) -> Result<T, E> {
+        let hand_on = |value: &T| self.hand_on(Vec::new(), key, value);
+        self.record(key).map_or_else(|| make().inspect(hand_on), Ok)
     }
 
     /// Waits until all that was handed on is in the store.
     pub fn finish_writing(&self) -> Result<(), Diagnostic> {
         let writers = std::mem::take(&mut *self.handover.writers.lock().unwrap());
         let results = writers.into_iter().map(|writer| match writer {
+            Writer::Done(result) => result,
             Writer::Running(thread) => thread.join().expect("writing does not panic"),
             Writer::PutOff(write) => write(),
         });

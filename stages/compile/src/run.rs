@@ -51,7 +51,7 @@ pub(crate) fn finish(
     let (compiler, source) =
         (launcher.map_or(&job.compiler.path, |it| &it.path), job.source_name());
     let output = (launcher.is_none().then(|| standby::output(&command)).flatten())
-        .unwrap_or_else(|| children::output(&mut command))
+        .map_or_else(|| children::output(&mut command), Ok)
         .map_err(|error| Diagnostic::error(format!("cannot run {compiler}: {error}")))?;
     let succeeded = output.status.success();
     let said = spellings::without_signposts(job, &String::from_utf8_lossy(&output.stderr));

@@ -3,9 +3,10 @@
 //! clang takes longer to load its libraries than to compile a small file. It reads a response file
 //! only after that, so one that is given a pipe waits there for its arguments. gcc starts quickly.
 
-use std::io::{self, Write};
+use std::fs::File;
+use std::io::{Read, Write};
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Output, Stdio};
 use std::sync::Mutex;
 
@@ -26,15 +27,22 @@ struct Waiting {
     group: Option<Group>,
 }
 
-/// A compiler and a folder: their paths, and what tells them from later ones with those paths.
+/// A compiler and a folder, told apart from later ones at the same paths.
 #[derive(PartialEq)]
-struct Setting([std::path::PathBuf; 2], [(u64, u64); 2], (i64, i64));
+struct Setting {
+    paths: [PathBuf; 2],
+    inodes: [(u64, u64); 2],
+    compiler_changed: (i64, i64),
+}
 
 impl Setting {
     fn of(program: &Path, folder: &Path) -> Option<Self> {
         let found = [program.metadata().ok()?, folder.metadata().ok()?];
-        let changed = (found[0].ctime(), found[0].ctime_nsec());
-        Some(Self([program.into(), folder.into()], found.map(|it| (it.dev(), it.ino())), changed))
+        Some(Self {
+            paths: [program.into(), folder.into()],
+            compiler_changed: (found[0].ctime(), found[0].ctime_nsec()),
+            inodes: found.map(|it| (it.dev(), it.ino())),
+        })
     }
 }
 
@@ -68,12 +76,12 @@ fn is_clang(program: &Utf8Path) -> bool {
     let version = real.file_name().and_then(|it| it.strip_prefix("clang"));
     let mut magic = [0; 4];
     version.is_some_and(|it| it.bytes().all(|it| b"-.0123456789".contains(&it)))
-        && std::fs::File::open(real).is_ok_and(|mut it| io::Read::read(&mut it, &mut magic).is_ok())
+        && File::open(real).is_ok_and(|mut it| it.read_exact(&mut magic).is_ok())
         && magic == *b"\x7FELF"
 }
 
 /// As [`children::output`], if a copy is waiting that can stand for this command.
-pub(crate) fn output(command: &Command) -> Option<io::Result<Output>> {
+pub(crate) fn output(command: &Command) -> Option<Output> {
     let mut guard = WAITING.lock().unwrap();
     let waiting = guard.as_mut().filter(|it| !it.children.is_empty())?;
     let setting = Setting::of(command.get_program().as_ref(), command.get_current_dir()?)?;
@@ -83,10 +91,9 @@ pub(crate) fn output(command: &Command) -> Option<io::Result<Output>> {
     }
     let mut child = waiting.children.pop()?;
     drop(guard);
-    // One that has been killed reads nothing, and the command is then run in the usual way.
     let sent = child.stdin.take()?.write_all(arguments.as_bytes());
-    let output = child.wait_with_output();
-    sent.ok().map(|()| output)
+    // If it was killed while it waited, the command is run in the usual way.
+    child.wait_with_output().ok().filter(|it| sent.is_ok() && it.status.code().is_some())
 }
 
 /// `None` if an argument is empty, since clang would drop it.

@@ -46,6 +46,8 @@ mod segment_rules;
 mod select;
 mod struct_results;
 mod symbol_patterns;
+#[cfg(test)]
+mod tests;
 mod tuned;
 mod undefined;
 mod why;

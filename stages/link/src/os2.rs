@@ -33,12 +33,14 @@ pub(crate) fn link(
     let shape = &options.shape;
     let base = base(shape)?;
     warn_of_empty_sections(program, shape, diagnostics);
-    let mut code = order(program, &program.of_kind(PieceKind::Code), options.segmentation.strategy);
-    let mut constants = program.of_kind(PieceKind::Constant);
+    let mut kinds: [Vec<PieceId>; 4] = Default::default();
+    program.ids().for_each(|id| kinds[program[id].kind as usize].push(id));
+    let [code, mut constants, data, zeros] = kinds;
+    let mut code = order(program, &code, options.segmentation.strategy);
     if shape.merging.code {
         code.append(&mut constants);
     }
-    let data = [PieceKind::Data, PieceKind::Zero].map(|kind| program.of_kind(kind)).concat();
+    let data = [data, zeros].concat();
     let scope_of = |id: &PieceId| shape.scopes.get(program[*id].section()).copied();
     let variables = |name, scope| {
         let members = data.iter().copied().filter(|it| scope_of(it) == scope).collect();
@@ -56,7 +58,7 @@ pub(crate) fn link(
         if !members.is_empty() {
             let object = add_object(&mut placement, base, name, kind);
             scopes.extend(scope.map(|it| (object, it)));
-            placement.place_all(object, &members);
+            placement.reserve(object, members);
             // Pieces of no size still need an address, and an object cannot be empty.
             let size = &mut placement.segments[object as usize].size;
             *size = (*size).max(1);
@@ -69,9 +71,7 @@ pub(crate) fn link(
         return Err(Diagnostic::error(message).setting("base").help("lower `base`"));
     }
     let addresses = usage("bytes of address space", end - base + PROGRAM_BASE, PRIVATE_ADDRESSES);
-    for id in program.ids() {
-        relocate(program, id, shape.is_dll, &mut placement)?;
-    }
+    placement.fill(|placement, id| relocate(program, id, shape.is_dll, placement))?;
     let mut linked = placement.finish(vec![addresses], Vec::new());
     linked.module.scopes = scopes;
     linked.module.stack_top = stack_top;

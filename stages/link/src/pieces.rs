@@ -38,12 +38,20 @@ enum Origin {
     Extra(u32),
 }
 
-#[derive(PartialEq, Eq)]
+/// Its atom is read only if another has the same fingerprint.
 struct Literal<'a> {
     fingerprint: u32,
-    alignment: u32,
-    bytes: &'a [u8],
+    atom: &'a Atom,
 }
+
+impl PartialEq for Literal<'_> {
+    fn eq(&self, Self { fingerprint, atom }: &Self) -> bool {
+        self.fingerprint == *fingerprint
+            && (self.atom.alignment, &self.atom.bytes) == (atom.alignment, &atom.bytes)
+    }
+}
+
+impl Eq for Literal<'_> {}
 
 impl Hash for Literal<'_> {
     fn hash<H: Hasher>(&self, state: &mut H) {
@@ -107,9 +115,8 @@ impl<'a> Found<'a, '_> {
                 let next = PieceId(origins.len() as u32);
                 ids[node] = next;
                 if is_literal {
-                    let Shape { fingerprint, alignment, .. } = prepared.shapes[atom as usize];
-                    let bytes = &self.atom(input, atom).bytes;
-                    let literal = Literal { fingerprint, alignment, bytes };
+                    let fingerprint = prepared.shapes[atom as usize].fingerprint;
+                    let literal = Literal { fingerprint, atom: self.atom(input, atom) };
                     ids[node] = *literals.entry(literal).or_insert(next);
                 }
                 if ids[node] == next {

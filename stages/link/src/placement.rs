@@ -12,6 +12,8 @@ pub(crate) struct Placement<'p> {
     pub(crate) segments: Vec<Segment>,
     maps: Vec<MapSegment>,
     places: Vec<Place>,
+    /// Segments that are still to be filled, with their members.
+    reserved: Vec<(u32, Vec<PieceId>)>,
 }
 
 /// The most that these pieces can take, in any order, at multiples of `least_alignment`.
@@ -46,10 +48,29 @@ pub(crate) fn map_symbols(piece: &Piece, offset: u32, mut list: impl FnMut(MapSy
     add(last.0, piece.size, &demangle(last.1));
 }
 
+/// The map's symbols for each segment.
+fn list(
+    program: &Program,
+    places: &[Place],
+    segments: &[(u32, Vec<PieceId>)],
+) -> Vec<Vec<MapSymbol>> {
+    let (mut all, mut starts) = (Vec::with_capacity(places.len()), vec![0]);
+    for (piece, place) in program.pieces.iter().zip(places) {
+        map_symbols(piece, place.offset, |symbol| all.push(symbol));
+        starts.push(all.len() as u32);
+    }
+    let of_segment = |(_, members): &(u32, Vec<PieceId>)| {
+        let mut order = Vec::with_capacity(members.len());
+        members.iter().for_each(|id| order.extend(starts[id.index()]..starts[id.index() + 1]));
+        order.into_iter().map(|it| std::mem::take(&mut all[it as usize])).collect()
+    };
+    segments.iter().map(of_segment).collect()
+}
+
 impl<'p> Placement<'p> {
     pub(crate) fn new(program: &'p Program<'p>) -> Self {
         let places = vec![Place::default(); program.pieces.len()];
-        Self { program, segments: Vec::new(), maps: Vec::new(), places }
+        Self { program, segments: Vec::new(), maps: Vec::new(), places, reserved: Vec::new() }
     }
 
     /// Starts a segment at address 0 and gives its index. `number` is the shipped file's.
@@ -86,47 +107,44 @@ impl<'p> Placement<'p> {
         place
     }
 
-    /// Fills an empty segment, with each piece at its own alignment. Once it has found the places
-    /// it reads the pieces in link order, which is how they lie in memory.
-    pub(crate) fn place_all(&mut self, segment: u32, members: &[PieceId]) {
-        let (program, mut end, mut filled) = (self.program, 0u32, 0);
-        let mut is_member = vec![false; program.pieces.len()];
-        for &id in members {
-            let Piece { kind, size, alignment, .. } = program[id];
+    /// Gives each piece a place in an empty segment, at its own alignment, for [`Self::fill`].
+    pub(crate) fn reserve(&mut self, segment: u32, members: Vec<PieceId>) {
+        let (mut end, mut filled) = (0u32, 0);
+        for &id in &members {
+            let Piece { kind, size, alignment, .. } = self.program[id];
             let offset = end.next_multiple_of(alignment);
             (self.places[id.index()], end) = (Place { segment, offset }, offset + size);
-            is_member[id.index()] = true;
             if kind != PieceKind::Zero && size > 0 {
                 filled = end as usize;
             }
         }
-        let in_link_order: Vec<_> = program.ids().filter(|id| is_member[id.index()]).collect();
-        let offset = |id: PieceId| self.places[id.index()].offset;
-        let copy = || {
-            let mut bytes = vec![0; filled];
-            for &id in &in_link_order {
-                if let own @ [_, ..] = program[id].bytes() {
-                    bytes[offset(id) as usize..][..own.len()].copy_from_slice(own);
+        let Segment { bytes, size, .. } = &mut self.segments[segment as usize];
+        (*bytes, *size) = (vec![0; filled], end);
+        self.reserved.push((segment, members));
+    }
+
+    /// Once every piece has a place reserved, copies and relocates each, and lists it in the map.
+    /// It goes in link order, which is how the pieces lie in memory.
+    pub(crate) fn fill<E: Send>(
+        &mut self,
+        relocate: impl Fn(&mut Self, PieceId) -> Result<(), E> + Send,
+    ) -> Result<(), E> {
+        let (program, places) = (self.program, self.places.clone());
+        let reserved = std::mem::take(&mut self.reserved);
+        let this = &mut *self;
+        let copy = move || {
+            program.ids().try_for_each(|id| {
+                if let bytes @ [_, ..] = program[id].bytes() {
+                    this.write(this.place_of(id, 0), bytes);
                 }
-            }
-            bytes
+                relocate(this, id)
+            })
         };
-        let list = || {
-            let mut unordered = Vec::with_capacity(members.len());
-            let mut lines = vec![0..0; program.pieces.len()];
-            for &id in &in_link_order {
-                let start = unordered.len() as u32;
-                map_symbols(&program[id], offset(id), |symbol| unordered.push(symbol));
-                lines[id.index()] = start..unordered.len() as u32;
-            }
-            let mut order = Vec::with_capacity(unordered.len());
-            members.iter().for_each(|id| order.extend(lines[id.index()].clone()));
-            order.into_iter().map(|it| std::mem::take(&mut unordered[it as usize])).collect()
-        };
-        let (symbols, bytes) = both(members.len(), list, copy);
-        self.maps[segment as usize].symbols = symbols;
-        (self.segments[segment as usize].bytes, self.segments[segment as usize].size) =
-            (bytes, end);
+        let (lists, result) = both(places.len(), || list(program, &places, &reserved), copy);
+        for ((segment, _), symbols) in reserved.into_iter().zip(lists) {
+            self.maps[segment as usize].symbols = symbols;
+        }
+        result
     }
 
     /// Appends something of the linker's own, such as a header or a veneer.

@@ -17,6 +17,13 @@ use crate::{both, estimates};
 #[derive(Default)]
 pub(crate) struct Kept(Mutex<Option<(Sketch, Vec<Arc<RoughGraph>>)>>);
 
+#[cfg(test)]
+impl Kept {
+    pub(crate) fn first(&self) -> Arc<RoughGraph> {
+        self.0.lock().unwrap().as_ref().unwrap().1[0].clone()
+    }
+}
+
 /// One link's use of them.
 pub(crate) struct Graphs<'a> {
     kept: &'a Kept,

@@ -13,8 +13,8 @@ from harness import Bench, wall_ms
 ROUNDS = 21
 # A file that was written this lately could change again within one timestamp.
 SETTLING_SECONDS = 2.5
-# Lets the work that follows a build end before the next save.
-PAUSE_SECONDS = 0.05
+# Lets the work that follows a build end before the next save, ours or the peer's.
+PAUSE_SECONDS = 0.1
 EDITED = large.source_name(large.EDITED_FILE)
 LINKERS = {"lld": ["ld.lld"], "mold": ["mold", "--no-fork"], "GNU ld": ["ld.bfd"]}
 
@@ -47,7 +47,11 @@ def compare_watch(bench: Bench, ours: Path, theirs: Path) -> None:
             watch.edit(EDITED, text)
             return (time.perf_counter() - start) * 1000
 
-        watched, edited = medians(save_to_image, after_an_edit(theirs, lambda: ninja_ms(theirs)))
+        def peer() -> float:
+            time.sleep(PAUSE_SECONDS)
+            return ninja_ms(theirs)
+
+        watched, edited = medians(save_to_image, after_an_edit(theirs, peer))
     bench.ratio("one edit in watch", watched, "ninja with lld", edited, 0.45)
 
 

@@ -12,7 +12,7 @@ use super::{PATIENCE, RECIPE, Segue, compiled, main_of, project, save, stages, v
 use crate::project::Project;
 
 #[track_caller]
-fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
+pub(super) fn eventually<T>(what: &str, mut look: impl FnMut() -> Option<T>) -> T {
     let start = Instant::now();
     loop {
         if let Some(found) = look() {
@@ -43,7 +43,7 @@ fn take_pid(project: &Project) -> String {
 }
 
 #[track_caller]
-fn assert_ends(pid: &str) {
+pub(super) fn assert_ends(pid: &str) {
     let is_alive =
         || fs::read_to_string(format!("/proc/{pid}/stat")).is_ok_and(|it| !it.contains(") Z"));
     eventually("the process to end", || (!is_alive()).then_some(()));

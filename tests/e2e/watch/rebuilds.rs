@@ -4,6 +4,7 @@ use std::fs;
 
 use serde_json::json;
 
+use super::cancelling::eventually;
 use super::{RECIPE, Segue, compiled, main_of, project, save, stages, value};
 use crate::project::Project;
 
@@ -100,5 +101,6 @@ fn it_leaves_the_store_unlocked_while_it_waits_for_a_broken_recipe() {
     let mut command = project.command(&["watch", "--json"]);
     let watch = Segue::spawn(&project, command.env("SEGUE_CACHE_DIR", project.path("store")));
     watch.fails_with("segue.kdl");
-    fs::File::open(project.path("store/v1/lock")).unwrap().try_lock().unwrap();
+    let lock = fs::File::open(project.path("store/v1/lock")).unwrap();
+    eventually("the lock", || lock.try_lock().ok());
 }
