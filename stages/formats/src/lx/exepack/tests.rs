@@ -235,6 +235,6 @@ fn only_changed_pages_are_packed_again() {
     };
     assert_eq!(misses(&[&[1; 99], &[2; 99], &[3; 99]], Compression::Exepack2), 3);
     assert_eq!(misses(&[&[1; 99], &[4; 99], &[3; 99]], Compression::Exepack2), 1);
-    assert_eq!(misses(&[&[1; 99], &[4; 99], &[3; 99]], Compression::Exepack1), 3);
+    assert_eq!(misses(&[&[1; 99], &[4; 99], &[3; 99]], Compression::Exepack1), 2);
     assert_eq!(misses(&[&[1; 99], &[4; 99], &[3; 99]], Compression::None), 0);
 }
