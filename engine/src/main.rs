@@ -23,6 +23,7 @@ mod patterns;
 mod plan;
 mod plugin;
 mod queries;
+mod rehearsal;
 mod render;
 mod report;
 mod scheduler;

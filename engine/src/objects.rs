@@ -8,13 +8,13 @@ use segue_formats::objects::{self, Contents};
 use segue_link::{Input, Linker};
 use segue_model::object::Object;
 use segue_model::{Diagnostic, cancellation};
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::action::Item;
 use crate::store::{Digest, Store};
 
 /// An object or a library in the store.
-#[derive(Clone, Debug, PartialEq, Eq, Serialize)]
+#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Stored {
     pub name: String,
     pub unit: String,
@@ -66,14 +66,21 @@ pub struct Objects {
 }
 
 impl Objects {
-    /// Gets objects ready for a link, which will report any that cannot be read. Each has a name.
-    pub fn preload(&mut self, store: &Store, files: impl Iterator<Item = (String, Digest)>) {
-        for (name, digest) in files.take_while(|_| !cancellation::is_requested()) {
-            if let Ok(parsed) = self.parse(store, &name, digest) {
-                tracing::debug!(name, "read ahead of the link");
-                self.by_name.insert(name, parsed);
-            }
+    /// Reads files on one thread, and leaves it to a link to report any that cannot be read.
+    pub fn preload<'a>(&mut self, store: &Store, files: impl Iterator<Item = &'a Stored>) {
+        for file in files.take_while(|_| !cancellation::is_requested()) {
+            tracing::debug!(file.name, "read ahead of the link");
+            let _ = self.read(store, std::slice::from_ref(file));
         }
+    }
+
+    /// Whether all of them have been read.
+    pub fn has(&self, files: &[Stored]) -> bool {
+        files.iter().all(|it| self.known(it).is_some())
+    }
+
+    fn known(&self, file: &Stored) -> Option<&Arc<Parsed>> {
+        self.by_name.get(&file.name).filter(|it| it.digest == file.digest)
     }
 
     pub fn inputs(
@@ -110,8 +117,7 @@ impl Objects {
         store: &Store,
         files: &[Stored],
     ) -> Result<Vec<Arc<Parsed>>, Vec<Diagnostic>> {
-        let known = |it: &Stored| self.by_name.get(&it.name).filter(|old| old.digest == it.digest);
-        let mut all: Vec<_> = files.iter().map(|it| known(it).cloned()).collect();
+        let mut all: Vec<_> = files.iter().map(|it| self.known(it).cloned()).collect();
         let new: Vec<usize> = (0..all.len()).filter(|&it| all[it].is_none()).collect();
         let parse = |&at: &usize| self.parse(store, &files[at].name, files[at].digest);
         // Waking the pool costs more than parsing the one object that an edit has changed.

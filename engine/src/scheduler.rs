@@ -6,7 +6,7 @@
 use std::any::Any;
 use std::collections::VecDeque;
 use std::panic::{self, AssertUnwindSafe};
-use std::sync::{Arc, Condvar, Mutex};
+use std::sync::{Condvar, Mutex};
 use std::thread::{self, Scope};
 
 use indicatif::ProgressBar;
@@ -18,17 +18,19 @@ use crate::database::{Database, Db};
 use crate::queries::compile::{Compilation, compile, seems_unchanged};
 use crate::queries::images::images;
 use crate::queries::target::{self, Members, Round, TargetInput};
+use crate::rehearsal;
 use crate::store::Digest;
 
 const STACK_SIZE: usize = 16 << 20;
 
-#[derive(Clone)]
+#[derive(Clone, Copy)]
 enum Step {
     /// Builds the plugin that this compile needs, as may others.
     Plugin(Compilation),
     Compile(Compilation),
-    /// Reads the objects that an edit leaves alone, while the compiler is at work.
-    Preload(Arc<[Compilation]>),
+    /// These two are the parts of a [`rehearsal`].
+    Preload,
+    Rehearse,
     Resolve {
         round: u32,
     },
@@ -87,7 +89,7 @@ impl Plan {
             let mut nodes = self.add_compiles(db, target, &changed);
             let checks = self.add_compiles(db, target, &unchanged);
             if !changed.is_empty() && !unchanged.is_empty() {
-                nodes.push(self.add(target, Step::Preload(unchanged.into()), &checks));
+                nodes.push(self.add(target, Step::Preload, &checks));
             }
             nodes.extend(checks);
             compiles.insert(target, nodes);
@@ -154,7 +156,12 @@ impl Plan {
                 self.release(next);
             }
         }
-        let Node { step: Step::Resolve { round }, target, .. } = self.graph[node] else { return };
+        let Node { step, target, .. } = self.graph[node];
+        let is_held_up = |it: NodeIndex| self.graph[it].waiting > 0;
+        if matches!(step, Step::Preload) && self.graph.neighbors(node).any(is_held_up) {
+            self.add(target, Step::Rehearse, &[]);
+        }
+        let Step::Resolve { round } = step else { return };
         match target::round(db, target, round) {
             Ok(Round { members, is_last: false }) => self.add_round(db, target, round + 1, members),
             _ => {
@@ -213,7 +220,7 @@ impl Crew<'_> {
         while let Some((node, target, step)) = self.take(scope, &db) {
             let performed = panic::catch_unwind(AssertUnwindSafe(|| {
                 if !self.progress.is_hidden() {
-                    self.progress.set_message(describe(&db, target, &step));
+                    self.progress.set_message(describe(&db, target, step));
                 }
                 perform(&mut db, target, step);
             }));
@@ -249,8 +256,8 @@ impl Crew<'_> {
             }
         }
         self.progress.set_length(state.plan.graph.node_count() as u64);
-        let Node { step, target, .. } = &state.plan.graph[node];
-        Some((node, *target, step.clone()))
+        let Node { step, target, .. } = state.plan.graph[node];
+        Some((node, target, step))
     }
 }
 
@@ -260,12 +267,8 @@ fn perform(db: &mut Database, target: TargetInput, step: Step) {
         // The compiles report a failure.
         Step::Plugin(user) => _ = user.command(db).plugin().map(|it| it.build(&db.shared().store)),
         Step::Compile(compilation) => _ = compile(db, compilation),
-        Step::Preload(unchanged) => {
-            let object =
-                |it: &Compilation| Some((it.source(db).to_string(), compile(db, *it).value?));
-            let (objects, shared) = (unchanged.iter().filter_map(object), db.shared());
-            shared.objects.with(target.name(db), |it| it.preload(&shared.store, objects));
-        }
+        Step::Preload => rehearsal::preload(db, target),
+        Step::Rehearse => rehearsal::link(db, target),
         Step::Resolve { round } => _ = target::round(db, target, round),
         Step::Link => _ = target::link(db, target),
         Step::Pack => _ = target::pack(db, target),
@@ -273,12 +276,14 @@ fn perform(db: &mut Database, target: TargetInput, step: Step) {
     }
 }
 
-fn describe(db: &Database, target: TargetInput, step: &Step) -> String {
+fn describe(db: &Database, target: TargetInput, step: Step) -> String {
     let name = target.name(db);
     match step {
         Step::Plugin(_) => format!("{name}: the gcc plugin"),
         Step::Compile(compilation) => format!("{name}: {}", compilation.source(db)),
-        Step::Preload(_) | Step::Resolve { .. } | Step::Link => format!("{name}: link"),
+        Step::Preload | Step::Rehearse | Step::Resolve { .. } | Step::Link => {
+            format!("{name}: link")
+        }
         Step::Pack => format!("{name}: pack"),
         Step::Image => format!("{name}: image"),
     }

@@ -12,13 +12,16 @@ use std::{env, fs};
 
 use camino::{Utf8Path, Utf8PathBuf};
 use rayon::prelude::*;
+use rustc_hash::FxHashMap;
 use segue_model::Diagnostic;
 use serde::{Deserialize, Serialize};
 
 use self::compiles::Compiles;
 use self::questions::Question;
 pub use self::survey::Seen;
+use crate::files::look;
 use crate::location::Roots;
+use crate::objects::Stored;
 use crate::report::BuiltTarget;
 use crate::session::{Options, STATE_FOLDER};
 use crate::store::{Digest, Store, encode, key, sealed, unsealed, write_derived};
@@ -38,10 +41,14 @@ pub struct Snapshot {
     /// Every file that was read, and every place where one was looked for.
     pub inputs: Vec<Seen>,
     pub compiles: Compiles,
+    pub links: Links,
     /// The compilers to start as soon as a source is seen to have changed.
     pub clangs: Vec<Utf8PathBuf>,
     pub success: Option<Success>,
 }
+
+/// The files of each target's link, for a [`crate::rehearsal`].
+pub type Links = FxHashMap<String, Vec<Stored>>;
 
 /// A build that would do nothing if it ran again, and what it would report.
 #[derive(Serialize, Deserialize)]
@@ -99,8 +106,8 @@ impl Slot {
         };
         let kept = fs::read(&self.path).ok().and_then(decode);
         kept.filter(|it: &Snapshot| it.born.abs_diff(now) < LIFETIME).unwrap_or_else(|| {
-            let (inputs, compiles, clangs, success) = Default::default();
-            Snapshot { owner: self.owner, born: now, inputs, compiles, clangs, success }
+            let (inputs, compiles, links, clangs, success) = Default::default();
+            Snapshot { owner: self.owner, born: now, inputs, compiles, links, clangs, success }
         })
     }
 
@@ -136,14 +143,22 @@ impl Slot {
 }
 
 impl Snapshot {
+    /// Whether a file that was new to its build has changed once more. That is the usual edit, and
+    /// is quicker to see than any other.
+    pub fn is_edited_again(&self) -> bool {
+        let new = self.inputs.iter().filter(|it| matches!(it.sight, (Some(_), None)));
+        new.take(4).any(|it| look(it.path.as_ref(), None).0 != it.sight.0)
+    }
+
     /// The one to follow this.
     pub fn next(
         &self,
         inputs: Vec<Seen>,
         compiles: Compiles,
+        links: Links,
         clangs: Vec<Utf8PathBuf>,
         success: Option<Success>,
     ) -> Self {
-        Self { owner: self.owner, born: self.born, inputs, compiles, clangs, success }
+        Self { owner: self.owner, born: self.born, inputs, compiles, links, clangs, success }
     }
 }

@@ -71,7 +71,7 @@ fn members_of(db: &dyn Db, position: usize, unit: &UnitPlan, all: &Members) -> V
 
 /// A file that a stage takes as it is. The store gives its bytes from now on.
 #[salsa::tracked]
-pub(super) fn ready_made(db: &dyn Db, file: File, attempt: Attempt) -> Result<Digest, Diagnostic> {
+pub fn ready_made(db: &dyn Db, file: File, attempt: Attempt) -> Result<Digest, Diagnostic> {
     attempt.number(db);
     let path = file.path(db);
     if let Some(digest) = file.digest(db).filter(|&it| !is_oversize(it)) {
@@ -221,6 +221,9 @@ pub fn link(db: &dyn Db, target: TargetInput) -> Outcome<[Digest; 2]> {
     let options = options.expect("the rounds have read them");
     for Stored { name, digest, .. } in &files {
         tracing::debug!(name, %digest, "an object of the link");
+    }
+    if let Some(memory) = shared.memory.get() {
+        memory.note_link(target.name(db), &files);
     }
     let inputs = files.iter().map(Stored::item).collect();
     stage(db, target, Stage::Link, options, inputs, ["the module", "the map"], || {

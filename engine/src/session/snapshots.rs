@@ -20,6 +20,10 @@ impl Session {
     pub fn resume(&mut self, names: &[String], report: &mut Report) -> Option<Summary> {
         let slot = self.slot(names);
         let (mut last, circumstances) = (slot.read(), snapshot::circumstances(&self.options));
+        self.clangs = last.clangs.clone();
+        if last.is_edited_again() {
+            self.stand_by();
+        }
         let compared = slot.compare(&mut last, circumstances, self.folder(), self.store());
         if let Some(success) = last.success.take().filter(|_| compared.is_current) {
             let Success { targets, diagnostics, roots, lines, target_count, .. } = success;
@@ -28,7 +32,6 @@ impl Session {
             self.tidy_up();
             return Some(Summary { lines, target_count });
         }
-        self.clangs = std::mem::take(&mut last.clangs);
         let (shared, memory) = (self.db.shared(), Memory::new(last, compared.is_unchanged));
         if memory.is_outdated() {
             self.stand_by();
@@ -62,7 +65,13 @@ impl Session {
             target_count: summary.target_count,
         });
         let (compiles, clangs) = (memory.compiles(&positions), self.clangs.clone());
-        self.slot(names).write(&memory.last.next(inputs, compiles, clangs, success));
+        self.slot(names).write(&memory.last.next(
+            inputs,
+            compiles,
+            memory.take_links(),
+            clangs,
+            success,
+        ));
     }
 
     fn slot(&self, names: &[String]) -> Slot {

@@ -6,10 +6,11 @@ use rustc_hash::FxHashMap;
 use segue_model::Diagnostic;
 use serde::{Deserialize, Serialize};
 
-use super::{Seen, Snapshot};
+use super::{Links, Seen, Snapshot};
 use crate::action::{Action, Item};
 use crate::database::Db;
 use crate::files::File;
+use crate::objects::Stored;
 use crate::store::Digest;
 
 #[derive(Default, Serialize, Deserialize)]
@@ -53,11 +54,12 @@ pub struct Memory {
     /// For each of its inputs, as the build began.
     is_unchanged: Vec<bool>,
     finished: Mutex<Vec<Finished>>,
+    links: Mutex<Links>,
 }
 
 impl Memory {
     pub fn new(last: Snapshot, is_unchanged: Vec<bool>) -> Self {
-        Self { last, is_unchanged, finished: Mutex::default() }
+        Self { last, is_unchanged, finished: Mutex::default(), links: Mutex::default() }
     }
 
     pub fn unchanged(&self) -> impl Iterator<Item = &Seen> {
@@ -97,6 +99,19 @@ impl Memory {
 
     pub fn note(&self, compile: Finished) {
         self.finished.lock().unwrap().push(compile);
+    }
+
+    pub fn note_link(&self, target: &str, files: &[Stored]) {
+        self.links.lock().unwrap().insert(target.to_owned(), files.to_vec());
+    }
+
+    /// A target that did not get as far as its link keeps its earlier one.
+    pub fn take_links(&self) -> Links {
+        let mut links = std::mem::take(&mut *self.links.lock().unwrap());
+        for (target, files) in &self.last.links {
+            links.entry(target.clone()).or_insert_with(|| files.clone());
+        }
+        links
     }
 
     /// `positions` has the files that were steady through the build. Compiles of others are dropped.

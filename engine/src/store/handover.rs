@@ -20,7 +20,12 @@ pub struct Blob {
 
 impl Blob {
     pub fn new(bytes: Vec<u8>) -> Self {
-        Self { digest: blake3::hash(&bytes), bytes: Arc::new(bytes) }
+        // A second thread pays from about this size.
+        let digest = match bytes.len() < 1 << 20 {
+            true => blake3::hash(&bytes),
+            false => blake3::Hasher::new().update_rayon(&bytes).finalize(),
+        };
+        Self { digest, bytes: Arc::new(bytes) }
     }
 }
 

@@ -1,8 +1,8 @@
 //! Many short lists in one allocation, which is how graphs of 100,000 nodes stay cheap.
 
-use std::ops::Index;
+use std::ops::{Index, IndexMut};
 
-#[derive(PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq)]
 pub struct Lists<T> {
     /// Where each list starts, and the last one ends.
     bounds: Vec<u32>,
@@ -58,6 +58,12 @@ impl<T> Index<usize> for Lists<T> {
 
     fn index(&self, list: usize) -> &[T] {
         &self.items[self.bounds[list] as usize..self.bounds[list + 1] as usize]
+    }
+}
+
+impl<T> IndexMut<usize> for Lists<T> {
+    fn index_mut(&mut self, list: usize) -> &mut [T] {
+        &mut self.items[self.bounds[list] as usize..self.bounds[list + 1] as usize]
     }
 }
 

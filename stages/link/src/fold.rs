@@ -157,7 +157,7 @@ fn replace(program: &mut Program, survivors: &[PieceId]) -> Vec<PieceId> {
     for id in program.ids().filter(|id| survivors[id.index()] == *id) {
         references.push(program.references(id).iter().copied().map(aimed_anew));
     }
-    program.references = references;
+    program.references = references.into();
     let mut old = program.ids();
     program.pieces.retain(|_| old.next().is_some_and(|id| survivors[id.index()] == id));
     program.exports.iter_mut().for_each(|it| it.id = new_id(it.id));

@@ -247,6 +247,8 @@ fn fill_in_order(sizes: &[u32], capacity: u32) -> Vec<Vec<usize>> {
 
 #[cfg(test)]
 mod tests {
+    use std::sync::Arc;
+
     use proptest::prelude::{ProptestConfig, any, prop, prop_assert, prop_assert_eq, proptest};
     use proptest::test_runner::RngSeed;
     use segue_model::object::{RelocationKind, Usage};
@@ -275,7 +277,7 @@ mod tests {
         let segments = ["Main", "Seg3", "Other"].map(named).into();
         Program {
             pieces,
-            references: functions.iter().map(|it| it.1.iter().map(call)).collect(),
+            references: Arc::new(functions.iter().map(|it| it.1.iter().map(call)).collect()),
             folded: Default::default(),
             imports: Vec::new(),
             exports: Vec::new(),

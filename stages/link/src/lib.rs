@@ -29,6 +29,7 @@ mod m68k_alignment;
 mod m68k_modes;
 mod mac68k;
 mod mark;
+mod marks;
 mod names;
 mod nodes;
 mod os2;
@@ -53,7 +54,7 @@ mod undefined;
 mod why;
 mod wince;
 
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 
 use segue_model::code_graph::CodeGraph;
 use segue_model::map::Map;
@@ -103,6 +104,13 @@ pub struct Linked {
 #[derive(Default)]
 pub struct Linker {
     shelf: prepared::Shelf,
+    memory: Memory,
+}
+
+/// Work on the whole of the last link, which the next checks before it uses any.
+#[derive(Default)]
+struct Memory {
+    marks: Mutex<Option<marks::Marks>>,
     rough_graphs: rough_order::Kept,
 }
 
@@ -124,6 +132,16 @@ impl Linker {
         Outcome::new(linked, diagnostics)
     }
 
+    /// Does the work that a later link of much the same inputs can take over, and little else.
+    pub fn rehearse(&mut self, inputs: &[Input], options: &LinkOptions) {
+        self.with_selection(inputs, options, |selection| {
+            let program = live_program(selection, options, &mut Vec::new());
+            if let Some(mut program) = program.filter(estimates::is_rough) {
+                lay_out_as_tuned(&mut program, &selection.taken, options, &mut Vec::new());
+            }
+        });
+    }
+
     fn with_selection<T>(
         &mut self,
         inputs: &[Input],
@@ -133,7 +151,7 @@ impl Linker {
         self.shelf.tidy();
         let builtin = builtin::input(options);
         let inputs: Vec<&Input> = inputs.iter().chain([&builtin]).collect();
-        act(&select::select(&inputs, &mut self.shelf, &self.rough_graphs, options))
+        act(&select::select(&inputs, &mut self.shelf, &self.memory, options))
     }
 }
 

@@ -10,6 +10,7 @@ use segue_model::options::LinkOptions;
 use segue_model::why::Root;
 use segue_model::{Diagnostic, Platform};
 
+use crate::marks::{Marks, Walk};
 use crate::nodes::{IRREGULAR, Nodes};
 use crate::pieces::{DEAD, Extra, Found};
 use crate::prepared::Prepared;
@@ -35,8 +36,7 @@ struct Marker<'a, 's> {
     extras: Vec<Extra<'a>>,
     /// By node.
     is_alive: Vec<bool>,
-    /// The live nodes, the nearest to a root first.
-    queue: Vec<u32>,
+    walk: Walk,
     irregular_targets: FxHashMap<(usize, u32), Target>,
     /// Commons, imports and the ends of lists.
     named: FxHashMap<&'a str, Target>,
@@ -94,7 +94,7 @@ pub(crate) fn mark<'a>(
         has_slots: options.platform == Platform::Wince,
         extras: Vec::new(),
         is_alive: vec![false; nodes.count() as usize],
-        queue: Vec::with_capacity(nodes.count() as usize),
+        walk: Walk::default(),
         irregular_targets: FxHashMap::default(),
         named: FxHashMap::default(),
         imports: Vec::new(),
@@ -123,11 +123,20 @@ pub(crate) fn mark<'a>(
         }
     }
     diagnostics.extend(undefined::export_errors(&unexportable, symbols));
-    marker.follow_all();
+    let earlier = selection.memory.marks.lock().unwrap().take();
+    let mut earlier = earlier.and_then(|it| Some((it.changes(inputs, options)?, it)));
+    match &mut earlier {
+        Some((_, marks)) => marker.repeat(std::mem::take(&mut marks.walk)),
+        None => marker.follow_all(),
+    }
 
-    let Marker { is_alive, extras, irregular_targets, imports, named, .. } = marker;
-    let found = Found { selection, nodes: &nodes, is_alive, extras, irregular_targets };
-    let (pieces, references, ids) = found.pieces();
+    let Marker { is_alive, walk, extras, irregular_targets, imports, named, .. } = marker;
+    let found = Found { selection, nodes: &nodes, extras, irregular_targets };
+    let (pieces, numbering) = match earlier {
+        Some((changed, marks)) => found.pieces_again(marks.numbering, &changed),
+        None => found.pieces(&is_alive),
+    };
+    let (references, ids) = (numbering.references.clone(), numbering.ids.clone());
     let to_piece = |id: &mut PieceId| *id = ids[id.index()];
     marker.undefined.values_mut().flatten().for_each(to_piece);
     exports.iter_mut().map(|it| &mut it.id).for_each(to_piece);
@@ -143,19 +152,22 @@ pub(crate) fn mark<'a>(
         wishes: None,
         machine: options.platform.machine(),
         weights: Default::default(),
-        rough_graphs: rough_order::Graphs::new(selection.rough_graphs),
+        rough_graphs: rough_order::Graphs::new(&selection.memory.rough_graphs),
     };
     diagnostics.extend(undefined::errors(&marker.undefined, &program.pieces, symbols, options));
-    let as_found: Vec<_> = marker.queue.iter().map(|&it| ids[it as usize]).collect();
+    let as_found: Vec<_> = walk.queue.iter().map(|&it| ids[it as usize]).collect();
     let refused = found.refusals(&ids);
     diagnostics.extend(refusals::errors(&refused, &program, &as_found, options.platform));
+    let objects = inputs.iter().map(|it| it.object.clone()).collect();
+    let marks = Marks { objects, options: options.clone(), walk, numbering };
+    *selection.memory.marks.lock().unwrap() = Some(marks);
     Some((program, Trail { firsts: nodes.firsts, named, roots, ids }))
 }
 
 impl<'a> Marker<'a, '_> {
     fn keep(&mut self, node: u32) -> PieceId {
         if !std::mem::replace(&mut self.is_alive[node as usize], true) {
-            self.queue.push(node);
+            self.walk.queue.push(node);
         }
         PieceId(node)
     }
@@ -291,6 +303,7 @@ impl<'a> Marker<'a, '_> {
         if self.irregular_targets.contains_key(&(input, index)) {
             return;
         }
+        self.walk.irregular.push((input, index, user));
         let symbols = &self.inputs[input].object.symbols;
         let own @ Symbol { name, binding, definition } = &symbols[index as usize];
         let target = self.lookup(input, own).or_else(|| match *definition {
@@ -315,9 +328,17 @@ impl<'a> Marker<'a, '_> {
         }
     }
 
+    /// Does what [`Self::follow_all`] did in an earlier link, but for setting `is_alive`.
+    fn repeat(&mut self, walk: Walk) {
+        for &(input, symbol, user) in &walk.irregular {
+            self.follow_irregular(input, symbol, user);
+        }
+        self.walk = walk;
+    }
+
     fn follow_all(&mut self) {
         let (graph, mut done) = (self.nodes.graph(), 0);
-        while let Some(&node) = self.queue.get(done) {
+        while let Some(&node) = self.walk.queue.get(done) {
             match node.checked_sub(self.nodes.count()).map(|it| &self.extras[it as usize]) {
                 None => self.follow(&graph, node, node),
                 Some(Extra::Common { .. }) => {}

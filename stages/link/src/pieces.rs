@@ -1,6 +1,7 @@
 //! Makes a piece of each live node, in link order. Equal literals become one.
 
 use std::hash::{Hash, Hasher};
+use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
 use segue_layout::Lists;
@@ -32,7 +33,7 @@ pub(crate) enum Extra<'a> {
     },
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 enum Origin {
     Atom { input: u32, atom: u32 },
     Extra(u32),
@@ -59,27 +60,55 @@ impl Hash for Literal<'_> {
     }
 }
 
+/// What a later link can take over, if its marks are the same.
+pub(crate) struct Numbering {
+    /// By piece.
+    origins: Vec<Origin>,
+    /// By piece.
+    pub(crate) references: Arc<Lists<Reference>>,
+    /// By node.
+    pub(crate) ids: Vec<PieceId>,
+}
+
 /// What marking found.
 pub(crate) struct Found<'a, 's> {
     pub(crate) selection: &'s Selection<'a>,
     pub(crate) nodes: &'s Nodes<'s>,
-    /// By node.
-    pub(crate) is_alive: Vec<bool>,
     pub(crate) extras: Vec<Extra<'a>>,
     /// By input and symbol, what those lead to that have no [`Spot`]. An undefined one is missing.
     pub(crate) irregular_targets: FxHashMap<(usize, u32), Target>,
 }
 
 impl<'a> Found<'a, '_> {
-    /// With their references, and each node's piece.
-    pub(crate) fn pieces(&self) -> (Vec<Piece<'a>>, Lists<Reference>, Vec<PieceId>) {
-        let (origins, ids) = self.link_order();
+    /// `is_alive` is by node.
+    pub(crate) fn pieces(&self, is_alive: &[bool]) -> (Vec<Piece<'a>>, Numbering) {
+        let (origins, ids) = self.link_order(is_alive);
         let (references, pieces) = both(
             origins.len(),
-            || self.all_references(&origins, &ids),
+            || Arc::new(self.all_references(&origins, &ids)),
             || origins.iter().map(|&it| self.piece(it)).collect(),
         );
-        (pieces, references, ids)
+        (pieces, Numbering { origins, references, ids })
+    }
+
+    /// As [`Self::pieces`], where only the references of the `changed` inputs can differ.
+    pub(crate) fn pieces_again(
+        &self,
+        mut numbering: Numbering,
+        changed: &[usize],
+    ) -> (Vec<Piece<'a>>, Numbering) {
+        let Numbering { origins, references, ids } = &mut numbering;
+        let references = Arc::make_mut(references);
+        for &input in changed {
+            let nodes = self.nodes.firsts[input] as usize..self.nodes.firsts[input + 1] as usize;
+            for (atom, id) in (0..).zip(&ids[nodes]) {
+                if origins.get(id.index()) == Some(&Origin::Atom { input: input as u32, atom }) {
+                    let new: Vec<_> = self.references(input, atom, 0, ids).collect();
+                    references[id.index()].copy_from_slice(&new);
+                }
+            }
+        }
+        (origins.iter().map(|&it| self.piece(it)).collect(), numbering)
     }
 
     /// The pieces that no program can hold, with the reason.
@@ -99,8 +128,8 @@ impl<'a> Found<'a, '_> {
         &self.selection.taken[input].object.atoms[atom as usize]
     }
 
-    fn link_order(&self) -> (Vec<Origin>, Vec<PieceId>) {
-        let mut ids = vec![DEAD; self.is_alive.len()];
+    fn link_order(&self, is_alive: &[bool]) -> (Vec<Origin>, Vec<PieceId>) {
+        let mut ids = vec![DEAD; is_alive.len()];
         let mut origins = Vec::with_capacity(ids.len());
         let mut literals = FxHashMap::default();
         literals.reserve(self.selection.prepared.iter().map(|it| it.literals.len()).sum());
@@ -109,7 +138,7 @@ impl<'a> Found<'a, '_> {
             let mut own_literals = prepared.literals.iter().peekable();
             for (atom, node) in (0..).zip(bounds[0] as usize..bounds[1] as usize) {
                 let is_literal = own_literals.next_if_eq(&&atom).is_some();
-                if !self.is_alive[node] {
+                if !is_alive[node] {
                     continue;
                 }
                 let next = PieceId(origins.len() as u32);

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::ops::Index;
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use segue_layout::Lists;
 use segue_model::Machine;
@@ -24,7 +24,7 @@ pub(crate) struct Program<'a> {
     /// In link order.
     pub(crate) pieces: Vec<Piece<'a>>,
     /// By piece, in order of offset.
-    pub(crate) references: Lists<Reference>,
+    pub(crate) references: Arc<Lists<Reference>>,
     /// The symbols of the functions that a piece stands in for.
     pub(crate) folded: BTreeMap<PieceId, Vec<&'a str>>,
     /// Those that are referred to.

@@ -9,7 +9,7 @@ use segue_model::options::LinkOptions;
 
 use crate::names::Names;
 use crate::prepared::{Prepared, Shelf};
-use crate::{Input, builtin, entry_symbol, rough_order};
+use crate::{Input, Memory, builtin, entry_symbol};
 
 pub(crate) struct Selection<'a> {
     pub(crate) offered: &'a [&'a Input],
@@ -18,7 +18,7 @@ pub(crate) struct Selection<'a> {
     /// For each that is taken.
     pub(crate) prepared: Vec<&'a Prepared>,
     pub(crate) names: &'a Names,
-    pub(crate) rough_graphs: &'a rough_order::Kept,
+    pub(crate) memory: &'a Memory,
     /// Sorted.
     pub(crate) missing: Vec<&'a str>,
 }
@@ -26,7 +26,7 @@ pub(crate) struct Selection<'a> {
 pub(crate) fn select<'a>(
     inputs: &'a [&'a Input],
     shelf: &'a mut Shelf,
-    rough_graphs: &'a rough_order::Kept,
+    memory: &'a Memory,
     options: &LinkOptions,
 ) -> Selection<'a> {
     inputs.iter().for_each(|it| shelf.prepare(&it.object));
@@ -78,7 +78,7 @@ pub(crate) fn select<'a>(
     missing.sort_unstable();
     let all = inputs.iter().copied().zip(prepared).zip(is_taken);
     let (taken, prepared) = all.filter(|it| it.1).map(|it| it.0).unzip();
-    Selection { offered: inputs, taken, prepared, names, rough_graphs, missing }
+    Selection { offered: inputs, taken, prepared, names, memory, missing }
 }
 
 /// All of an object that [`select`] reads.
