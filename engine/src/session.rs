@@ -235,7 +235,8 @@ impl Session {
     pub fn stand_by(&self) {
         if let Some(first) = self.clangs.first() {
             let count = self.clangs.iter().filter(|it| *it == first).count();
-            standby::start(first, self.folder(), count.min(self.options.jobs));
+            let scratch = self.store().root().join("scratch");
+            standby::start(first, self.folder(), &scratch, count.min(self.options.jobs));
         }
     }
 

@@ -164,6 +164,7 @@ fn a_disk_that_fills_at_any_write_is_named_and_misleads_nothing() {
         said += &ran.exited(1).said(&["cannot write", "No space left", "make room"]).stderr;
         assert_eq!(edited.litter(), [] as [PathBuf; 0]);
     });
+    assert!(!said.contains("built 1 target"));
     for place in ["/blobs/", "/records/", "SEGUE_CACHE_DIR", MANIFEST].iter().chain(&OUTPUTS) {
         assert!(said.contains(place), "no write of {place} failed");
     }

@@ -55,6 +55,7 @@ fn tell(context: &mut Context, summary: Summary, failures: usize, start: Instant
     let all = count(summary.target_count, "target");
     context.summary.extend(summary.lines);
     context.summary.push(match failures {
+        0 if !context.report.is_ok() => format!("failed after building {all}"),
         0 => format!("built {all} in {:.2} s: {work}", start.elapsed().as_secs_f64()),
         failed => format!("{failed} of {all} failed"),
     });

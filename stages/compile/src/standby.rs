@@ -54,8 +54,9 @@ impl Drop for Waiting {
     }
 }
 
-/// Has `count` copies ready to run in `folder`, unless `program` is not clang itself.
-pub fn start(program: &Utf8Path, folder: &Utf8Path, count: usize) {
+/// Has `count` copies ready to run in `folder`, unless `program` is not clang itself. Their
+/// temporary files go in `scratch`.
+pub fn start(program: &Utf8Path, folder: &Utf8Path, scratch: &Utf8Path, count: usize) {
     let Some(setting) = Setting::of(program.as_ref(), folder.as_ref()) else { return };
     let mut waiting = WAITING.lock().unwrap();
     if waiting.as_ref().is_some_and(|it| it.setting == setting && it.group.is_some()) {
@@ -64,7 +65,8 @@ pub fn start(program: &Utf8Path, folder: &Utf8Path, count: usize) {
     *waiting = None;
     let Some(Ok(group)) = is_clang(program).then(Group::start) else { return };
     let mut command = compiler::command(program);
-    command.arg("@/dev/stdin").current_dir(folder).env("GLIBC_TUNABLES", HUGE_PAGES);
+    command.arg("@/dev/stdin").current_dir(folder);
+    command.env("TMPDIR", scratch).env("GLIBC_TUNABLES", HUGE_PAGES);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let children = (0..count).map_while(|_| group.spawn(&mut command).ok()).collect();
     *waiting = Some(Waiting { setting, children, group: Some(group) });

@@ -31,6 +31,8 @@ fn it_compiles_as_any_other_and_ends_with_watch() {
     let output = || project.segue(&["run", "out/os2/app.exe"]).stdout;
 
     let first = waiting_clang(&watch, "");
+    let variables = fs::read_to_string(format!("/proc/{first}/environ")).unwrap();
+    assert!(variables.split('\0').any(|it| it.starts_with("TMPDIR=") && it.ends_with("/scratch")));
     assert_eq!(compiled(&edit("puts(TEXT)")), ["main.c"]);
     assert_eq!(output(), "a \"b\" \\ 'c' @d\n");
     assert_ends(&first);
