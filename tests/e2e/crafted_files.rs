@@ -84,6 +84,14 @@ fn a_symbol_whose_name_doubles_at_each_step_stays_mangled() {
 }
 
 #[test]
+fn a_function_of_millions_of_branches_is_linked_unread() {
+    let main = ".globl main\nmain: call main\n.fill 12000000, 2, 0x74\n";
+    let project = Project::with_settings(&[("main.s", main)], "", &[("os2", "compression none")]);
+    segue(&project, &["build"]).succeeded();
+    assert!(project.read("out/os2/app.exe").len() > 24_000_000);
+}
+
+#[test]
 fn a_rom_that_is_all_gap() {
     inspect_refuses(&[b"B000FF\n", &words(&[0x8000_0000, 1 << 30, 0, 0, 0])[..]].concat(), GROWTH);
 }

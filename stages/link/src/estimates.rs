@@ -8,10 +8,15 @@ use crate::program::{Piece, PieceId, PieceKind, Program, Reference};
 
 /// Reading the code of more pieces than this would take longer than the rest of their link.
 const MOST_PIECES_READ: usize = 10_000;
+/// Reading code can take 50 times its size in memory.
+const MOST_BYTES_READ: u64 = 4 << 20;
 
 /// On the 68k a bad guess costs far calls, so there the code is always read.
 pub(crate) fn is_rough(program: &Program) -> bool {
-    program.machine != Machine::M68k && program.pieces.len() > MOST_PIECES_READ
+    let code = program.pieces.iter().filter(|it| it.kind == PieceKind::Code);
+    let bytes = || code.map(|it| u64::from(it.size)).sum::<u64>();
+    program.machine != Machine::M68k
+        && (program.pieces.len() > MOST_PIECES_READ || bytes() > MOST_BYTES_READ)
 }
 
 pub(crate) fn sketch(program: &Program) -> Sketch {
