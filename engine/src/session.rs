@@ -62,7 +62,6 @@ pub struct Session {
     inputs: FxHashMap<String, TargetInput>,
     /// The clang of each target that the latest build planned, if it has no launcher.
     clangs: Vec<Utf8PathBuf>,
-    is_watching: bool,
 }
 
 /// A target that was built, with the bytes that were written.
@@ -95,7 +94,6 @@ impl Session {
             forgives_layouts: false,
             inputs: Default::default(),
             clangs: Vec::new(),
-            is_watching: false,
         })
     }
 
@@ -205,7 +203,7 @@ impl Session {
         report.extend(attempt.diagnostics);
         report.accounts = attempt.accounts;
         self.record(recipe, report, carried);
-        if !self.is_watching {
+        if self.store().pace() != Pace::Later {
             report.extend(self.settle().err());
         }
         programs.retain(|program| wanted.iter().any(|it| it.name == program.target.name));
@@ -219,8 +217,7 @@ impl Session {
     }
 
     /// From now on a build leaves [`Self::settle`] to its caller, who can tell the user first.
-    pub fn start_watching(&mut self) {
-        self.is_watching = true;
+    pub fn start_watching(&self) {
         self.store().set_pace(Pace::Later);
     }
 
@@ -452,9 +449,7 @@ impl Session {
         (digests, images): ([Digest; 2], Vec<Digest>),
         delivered: &mut Vec<Item>,
     ) -> Result<Program<'a>, Diagnostic> {
-        let store = self.store();
-        let get = |position: usize| store.blob(digests[position]);
-        let (bytes, map) = (get(0)?, get(1)?);
+        let (bytes, map) = (self.store().blob(digests[0])?, self.store().blob(digests[1])?);
         self.remove_old_dlls(recipe, target)?;
         let [path, map_path] = [recipe.program_file(target), recipe.map_file(target)]
             .map(|name| format!("{OUTPUT_FOLDER}/{}/{name}", target.name));

@@ -45,11 +45,10 @@ impl Session {
         let options = input.link_options(&self.db).clone();
         input.set_link_options(&mut self.db).to(LinkOptions { layout: layout.into(), ..options });
         let (link, image) = (target::link(&self.db, input), target::image(&self.db, input));
+        // Before they are written, they are still in memory.
+        let bytes = image.value.and_then(|it| self.store().get(it[0]).ok());
+        let map = link.value.and_then(|it| self.store().get(it[1]).ok());
         self.store().finish_writing().ok()?;
-        Some(Trial {
-            bytes: self.store().get(image.value?[0]).ok()?,
-            map: self.store().get(link.value?[1]).ok()?,
-            diagnostics: link.diagnostics.clone(),
-        })
+        Some(Trial { bytes: bytes?, map: map?, diagnostics: link.diagnostics.clone() })
     }
 }

@@ -38,7 +38,7 @@ impl Deref for Blob {
 }
 
 /// When what is handed on is written.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Default, PartialEq)]
 pub enum Pace {
     #[default]
     AtOnce,
@@ -74,6 +74,10 @@ impl Store {
         self.handover.get(digest).map_or_else(read, Ok)
     }
 
+    pub fn pace(&self) -> Pace {
+        *self.handover.pace.lock().unwrap()
+    }
+
     pub fn set_pace(&self, pace: Pace) {
         *self.handover.pace.lock().unwrap() = pace;
     }
@@ -89,8 +93,7 @@ impl Store {
             blobs.iter().try_for_each(|it| store.keep(&store.path("blobs", it.digest), it))?;
             store.keep(&store.path("records", key), &record)
         };
-        let pace = *self.handover.pace.lock().unwrap();
-        let writer = match pace {
+        let writer = match self.pace() {
             Pace::AtOnce => Writer::Done(write()),
             Pace::Meanwhile => (thread::Builder::new().name("store".into()).spawn(write.clone()))
                 .map_or_else(|_| Writer::Done(write()), Writer::Running),

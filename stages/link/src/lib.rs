@@ -62,7 +62,6 @@ use segue_model::module::Module;
 use segue_model::object::Object;
 use segue_model::options::LinkOptions;
 use segue_model::{Diagnostic, Outcome, Platform};
-use serde::{Deserialize, Serialize};
 
 pub use crate::exports::{exported_names, exported_variables, number_exports};
 use crate::select::Selection;
@@ -93,7 +92,7 @@ pub struct Input {
     pub lazy: bool,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Linked {
     pub module: Module,
     pub map: Map,
