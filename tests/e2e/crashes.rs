@@ -5,7 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::thread::sleep;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use proptest::prelude::Rng;
 use proptest::test_runner::{RngAlgorithm, TestRng};
@@ -41,6 +41,11 @@ impl Edited {
         project.segue(&["build"]).succeeded();
         clean.append("main.c", "char more_than_a_block[4096] = {1};\n");
         clean.segue(&["build"]).succeeded();
+        // The store notes its folders as whole once they are 2 s old. If that fell among the
+        // faults, it would shift their count of writes.
+        sleep(Duration::from_millis(2100));
+        fs::remove_dir_all(project.path(".segue")).unwrap();
+        project.segue(&["build"]).succeeded();
         project.write("main.c", clean.read("main.c"));
         let stored = files_under(&project.store);
         let old_manifest = project.read(MANIFEST);
